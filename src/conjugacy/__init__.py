@@ -1,0 +1,5 @@
+"""Is this closed-form posterior right, and if not, what is wrong with it?"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

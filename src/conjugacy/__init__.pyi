@@ -1,0 +1,17 @@
+from . import analytic as analytic
+from . import catalog as catalog
+from . import distributions as distributions
+from . import models as models
+from . import tables as tables
+from . import testing as testing
+from .errors import InputError as InputError
+from .harness.checking import check as check
+from .harness.moments import Moments as Moments
+from .harness.result import Result as Result
+from .harness.sampler import Sampler as Sampler
+from .reports import report as report
+from .studies.calibration import calibrate as calibrate
+from .studies.comparison import compare as compare
+from .studies.ranking import rank as rank
+from .studies.suites import suite as suite
+from .studies.sweeps import sweep as sweep

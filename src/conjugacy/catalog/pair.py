@@ -1,0 +1,48 @@
+"""What joins a closed form to its twin."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A prior with data for it: `prior.update(*data, **options)` is the posterior."""
+
+    prior: Any
+    data: tuple[Any, ...]
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """A posterior and its twin. The fields after `posterior` are the arguments of `check`."""
+
+    posterior: Any
+    model: Any
+    claim: Mapping[str, Any]
+    marginals: Mapping[str, Any] | None = None
+    predictive: Mapping[str, Any] | None = None
+    new_data: Mapping[str, Any] | None = None
+    log_evidence: float | None = None
+    sample_from: Any = None
+    approximate: bool = False
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords for `check`."""
+        return {name: value for name, value in vars(self).items() if name != "posterior"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    """One row of the catalog."""
+
+    name: str  # as typed after `conjugacy suite`
+    title: str
+    group: str
+    prior: type  # the closed form's class, by which `compare` finds this row
+    formulas: Mapping[str, str]  # a heading → LaTeX
+    problem: Callable[[np.random.Generator, int], Problem]  # a lopsided one with that many rows
+    case: Callable[..., Case]  # case(prior, *data, **options); imports PyMC only when called

@@ -1,0 +1,2 @@
+from .normal import MultivariateNormal as MultivariateNormal
+from .student import MultivariateT as MultivariateT

@@ -1,0 +1,11 @@
+"""The error raised for everything that the user can mend."""
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause; commands print it and exit with code 2."""
+
+
+def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:
+    """Refuse work past a stated limit, before anything is allocated for it."""
+    if count > limit:
+        raise InputError(f"{count:,} {what} is past the limit of {limit:,}. {remedy}")

@@ -1,0 +1,5 @@
+"""From a claim and a PyMC model to a verdict. Knows no model family."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

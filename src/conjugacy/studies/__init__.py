@@ -1,0 +1,1 @@
+"""Workflows that return plain records."""
