@@ -1,7 +1,7 @@
 """What joins a closed form to its twin."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,11 @@ class Case:
         return {name: value for name, value in vars(self).items() if name != "posterior"}
 
 
+def with_response(problem: Problem, observed: Mapping[str, Any]) -> Problem:
+    """The same problem with a draw of the twin's "y" as its response, which ends its `data`."""
+    return replace(problem, data=(*problem.data[:-1], observed["y"]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Pair:
     """One row of the catalog."""
@@ -46,3 +51,5 @@ class Pair:
     formulas: Mapping[str, str]  # a heading → LaTeX
     problem: Callable[[np.random.Generator, int], Problem]  # a lopsided one with that many rows
     case: Callable[..., Case]  # case(prior, *data, **options); imports PyMC only when called
+    # The problem whose data are one draw of the twin's observed variables, given by name.
+    simulated: Callable[[Problem, Mapping[str, Any]], Problem] = with_response

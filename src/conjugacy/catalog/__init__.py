@@ -1,0 +1,42 @@
+"""Each closed form, joined to its PyMC twin, its test problems and its formulas."""
+
+import difflib
+from collections.abc import Mapping
+from types import MappingProxyType, ModuleType
+from typing import Any
+
+from conjugacy.catalog.pair import Case, Pair, Problem
+from conjugacy.errors import InputError
+
+__all__ = ["PAIRS", "Case", "Pair", "Problem", "pair_for", "pair_named"]
+
+_CONJUGATE: tuple[ModuleType, ...] = ()
+# Priors that `compare` takes, though they are not conjugate pairs of their own.
+_OTHERS: tuple[ModuleType, ...] = ()
+
+PAIRS: Mapping[str, Pair] = MappingProxyType(
+    {pair.name: pair for module in _CONJUGATE for pair in module.PAIRS}
+)
+_BY_CLASS = {pair.prior: pair for module in _OTHERS + _CONJUGATE for pair in module.PAIRS}
+
+
+def pair_named(name: str) -> Pair:
+    """The conjugate pair of that name."""
+    if name in PAIRS:
+        return PAIRS[name]
+    close = difflib.get_close_matches(name.lower(), PAIRS, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    raise InputError(f"No pair is named {name!r}.{hint} The pairs are: {', '.join(PAIRS)}.")
+
+
+def pair_for(prior: Any) -> Pair:
+    """The row that holds the twin of a prior or posterior from `conjugacy.analytic`."""
+    for kind in type(prior).__mro__:
+        if kind in _BY_CLASS:
+            return _BY_CLASS[kind]
+    if isinstance(prior, type):
+        raise InputError(f"{prior.__name__} is a class. Call it with its hyperparameters first.")
+    raise InputError(
+        f"The catalog has no twin for a {type(prior).__name__}. Give a prior from "
+        "conjugacy.analytic, or check your own model and claim with conjugacy.check."
+    )
