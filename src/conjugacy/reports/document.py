@@ -1,0 +1,131 @@
+"""A record with its layout: the object that is saved, printed or shown in a notebook."""
+
+import importlib
+import importlib.util
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from conjugacy.errors import InputError
+from conjugacy.files import replacing
+from conjugacy.reports import html, markdown
+from conjugacy.reports.blocks import Banner, Block, Cell, Code, Facts, Notice, Page, Section, Text
+
+SUFFIXES = (".html", ".htm", ".md", ".json")
+
+
+def report(
+    record: Any,
+    *,
+    title: str | None = None,
+    command: str | None = None,
+    about: Mapping[str, Cell] | None = None,
+    extra: Iterable[Block] = (),
+) -> "Report":
+    """The report on what `check`, `compare` or another study returned.
+
+    `command` replays the run, `about` adds facts such as the source of the data, and `extra`
+    adds blocks after the main table.
+    """
+    layout(record)
+    return Report(record, title, command, about or {}, tuple(extra))
+
+
+def layout(record: Any) -> Any:
+    """The module here that is named like the one which defines the record's class."""
+    for kind in type(record).__mro__:
+        name = f"conjugacy.reports.{kind.__module__.rpartition('.')[2]}"
+        ours = kind.__module__.startswith("conjugacy.") and kind.__module__ != name
+        if ours and importlib.util.find_spec(name):
+            return importlib.import_module(name)
+    raise InputError(
+        f"There is no report for a {type(record).__name__}. "
+        "Pass what check, compare, rank, suite, calibrate or sweep returned."
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Nothing is drawn until it is saved or shown."""
+
+    record: Any
+    title: str | None = None
+    command: str | None = None
+    about: Mapping[str, Cell] = field(default_factory=dict)
+    extra: Sequence[Block] = ()
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write HTML, Markdown or JSON, by the suffix. An old file gives way to a whole new one."""
+        writers = dict(zip(SUFFIXES, (self.html, self.html, self.markdown, self.json), strict=True))
+        write = writers.get(Path(path).suffix.lower())
+        if write is None:
+            raise InputError(f"Cannot tell the format of {path}. End it in .html, .md or .json.")
+        text = write()
+        with replacing(path) as scratch:
+            scratch.write_text(text, encoding="utf-8")
+        return Path(path)
+
+    def html(self) -> str:
+        return html.document(self.page())
+
+    def markdown(self) -> str:
+        return markdown.document(self.page())
+
+    def json(self) -> str:
+        return json.dumps(self.record.to_dict(), indent=2, allow_nan=False) + "\n"
+
+    def text(self, width: int = 100) -> str:
+        """What `show` prints, without colour."""
+        stream = io.StringIO()
+        self.show(file=stream, width=width, color_system=None, force_jupyter=False)
+        return stream.getvalue()
+
+    def show(self, **console: Any) -> None:
+        """Print the verdict and the main table. Keywords go to rich's `Console`."""
+        from conjugacy.reports import terminal
+
+        terminal.show(self.page(), **console)
+
+    def page(self) -> Page:
+        """The record's layout, with what the caller added."""
+        page = layout(self.record).page(self.record)
+        blocks = list(page.blocks)
+        end = _after_main_table(blocks)
+        blocks[end:end] = self.extra
+        if self.about:
+            blocks.insert(_after_verdict(blocks), Facts(self.about))
+        if replay := list(self._replay(page)):
+            blocks.append(Section("Replay", replay))
+        return replace(page, title=self.title or page.title, blocks=blocks)
+
+    def _replay(self, page: Page) -> Iterator[Block]:
+        if self.command:
+            yield Code(self.command)
+        elif page.seed is not None:
+            yield Text(f"To run this again, repeat the call with seed={page.seed}.")
+        facts = [] if page.seed is None else [f"Seed {page.seed}"]
+        facts += [f"{name} {version}" for name, version in page.versions.items()]
+        if facts:
+            yield Text(" · ".join(facts), quiet=True)
+
+    def _repr_html_(self) -> str:
+        return html.fragment(self.page())
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+def _after_verdict(blocks: Sequence[Block]) -> int:
+    """Where the banner, and the notices beside it, end."""
+    others = (i for i, block in enumerate(blocks) if not isinstance(block, Banner | Notice))
+    return next(others, len(blocks))
+
+
+def _after_main_table(blocks: Sequence[Block]) -> int:
+    """Where the blocks that the terminal shows end."""
+    shown = (i for i, b in enumerate(blocks, 1) if not isinstance(b, Section) or b.terminal)
+    return max(shown, default=0)

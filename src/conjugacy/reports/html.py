@@ -1,0 +1,141 @@
+"""Blocks as one HTML file, with no script and nothing to fetch."""
+
+import base64
+import html
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+from typing import assert_never
+
+from conjugacy.reports import blocks as b
+from conjugacy.reports.text import cell_text, counted, printable, printable_lines, tone
+
+GENERATOR = '<meta name="generator" content="conjugacy">'
+
+
+def document(page: b.Page) -> str:
+    return (
+        f'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n{GENERATOR}\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(page.title)}</title>\n"
+        "<style>body { margin: 0 } @page { margin: 16mm }</style>\n"
+        f"</head>\n<body>\n{fragment(page)}\n</body>\n</html>\n"
+    )
+
+
+def fragment(page: b.Page) -> str:
+    """The page as one element, whose styles reach nothing outside it.
+
+    The two `ignore` classes stop a notebook's MathJax from typesetting a `$` in a name.
+    """
+    css = files("conjugacy.reports").joinpath("page.css").read_text(encoding="utf-8")
+    header = _tag("h1", page.title) + _tag("p", page.subtitle, "subtitle")
+    return (
+        f'<article class="conjugacy tex2jax_ignore mathjax_ignore">\n<style>\n{css}</style>\n'
+        f"<header>{header}</header>\n{_blocks(page.blocks, 2)}\n</article>"
+    )
+
+
+def escape(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def _tag(name: str, text: str, classes: str = "") -> str:
+    """An element holding text, or nothing if there is no text."""
+    attribute = f' class="{classes}"' if classes else ""
+    return f"<{name}{attribute}>{escape(text)}</{name}>" if text else ""
+
+
+def _blocks(blocks: Iterable[b.Block], level: int) -> str:
+    return "\n".join(_block(block, level) for block in blocks)
+
+
+def _block(block: b.Block, level: int) -> str:
+    match block:
+        case b.Banner(verdict, sentence, detail):
+            words = _tag("strong", verdict) + _tag("p", sentence) + _tag("p", detail, "quiet")
+            return f'<div class="banner {tone(verdict)}">{words}</div>'
+        case b.Text(text, quiet):
+            return _tag("p", text, "quiet" if quiet else "")
+        case b.Notice():
+            return _tag("p", block.text, f"notice {tone(block.tone)}")
+        case b.Facts(items):
+            pairs = (f"<dt>{escape(name)}</dt><dd>{_cell(v)}</dd>" for name, v in items.items())
+            return f"<dl>{''.join(pairs)}</dl>"
+        case b.Table():
+            return _table(block)
+        case b.Formula():
+            return _formula(block)
+        case b.Code(text):
+            return f"<pre>{html.escape(printable_lines(text))}</pre>"
+        case b.Figure():
+            return _figure([block], block.caption, "wide" if block.wide else "single")
+        case b.Gallery(figures, caption):
+            return _figure(figures, caption, "gallery") if figures else ""
+        case b.Section():
+            return _section(block, level)
+        case _:
+            assert_never(block)
+
+
+def _section(section: b.Section, level: int) -> str:
+    inside = _blocks(section.blocks, min(level + 1, 6))
+    if not inside:
+        return ""
+    badge = f" {_cell(section.badge)}" if section.badge else ""
+    heading = f"<h{level}>{escape(section.title)}{badge}</h{level}>"
+    anchor = f' id="{escape(section.anchor)}"' if section.anchor else ""
+    if section.folded:
+        # A browser opens a closed <details> when a link leads to something inside it.
+        return f"<details><summary>{heading}</summary><div{anchor}>\n{inside}</div></details>"
+    return f"<section{anchor}>{heading}\n{inside}</section>"
+
+
+def _cell(cell: b.Cell) -> str:
+    if isinstance(cell, b.Badge):
+        badge = _tag("span", cell.text, f"badge {tone(cell)}")
+        return f'<a href="#{escape(cell.link)}">{badge}</a>' if cell.link else badge
+    return escape(cell_text(cell))
+
+
+def _table(table: b.Table) -> str:
+    parts = [_tag("p", table.caption, "caption"), _grid(table, table.shown)]
+    if table.folded:
+        summary = _tag("summary", counted(len(table.folded), "more row"))
+        parts.append(f'<details class="more">{summary}{_grid(table, table.folded)}</details>')
+    return f'<div class="table">{"".join(parts)}{_tag("p", table.footnote, "quiet")}</div>'
+
+
+def _grid(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> str:
+    classes = [' class="n"' if numeric else "" for numeric in table.numeric]
+
+    def line(name: str, cells: Sequence[b.Cell]) -> str:
+        pairs = zip(classes, cells, strict=True)
+        return f"<tr>{''.join(f'<{name}{c}>{_cell(cell)}</{name}>' for c, cell in pairs)}</tr>\n"
+
+    head, body = line("th", table.columns), "".join(line("td", row) for row in rows)
+    return f'<div class="scroll"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+
+
+def _formula(formula: b.Formula) -> str:
+    from conjugacy.reports.mathml import mathml
+
+    heading = _tag("p", formula.heading, "quiet")
+    return f'<div class="formula">{heading}<div class="scroll">{mathml(formula.latex)}</div></div>'
+
+
+def _figure(figures: Sequence[b.Figure], caption: str, kind: str) -> str:
+    from conjugacy.reports import drawing
+
+    panels = [drawing.panel(figure.draw, kind) for figure in figures]
+    keys = {label: key for panel in panels for label, key in panel.legend.items()}
+    legend = "".join(f"<span>{key}{escape(label)}</span>" for label, key in keys.items())
+    images = "".join(
+        # As an image, a plot's own styles and ids stay apart from the page's.
+        f'<img alt="{escape(figure.caption)}" '
+        f'src="data:image/svg+xml;base64,{base64.b64encode(panel.svg).decode()}">'
+        for figure, panel in zip(figures, panels, strict=True)
+    )
+    return (
+        f'<figure class="{kind}"><div class="legend">{legend}</div>'
+        f'<div class="panels">{images}</div>{_tag("figcaption", caption)}</figure>'
+    )

@@ -1,0 +1,63 @@
+"""Claimed moments beside sampled ones."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from conjugacy.harness.detail import Row
+from conjugacy.reports.blocks import Cell, Number, Table
+
+FOLD = 25
+_NOTE = "Δ is sampled minus {}, in Monte Carlo standard errors (MCSE)."
+
+
+def moment_table(
+    rows: Iterable[Row], quantities: Sequence[str], heading: str, word: str, fold: int = FOLD
+) -> Table:
+    """One line for each label, with three columns for each quantity.
+
+    `word` is "exact" or "claimed". A table too long to show whole has its worst lines first.
+    """
+    lines: dict[tuple[str, str], dict[str, Row]] = {}
+    for row in rows:
+        if row.quantity in quantities:
+            lines.setdefault((row.entry, row.label), {})[row.quantity] = row
+    sampled = any(math.isfinite(r.sampled) for line in lines.values() for r in line.values())
+    order, note = list(lines), _NOTE.format(word) if sampled else ""
+    if len(order) > fold and sampled:
+        order.sort(key=lambda key: -_worst(lines[key].values()))
+        note += " The largest differences come first."
+
+    width = 3 if sampled else 1
+    columns = [heading]
+    for quantity in quantities:
+        name = quantity.removeprefix("predictive ")
+        columns += [f"{word} {name}", f"sampled {name}", "Δ"][:width]
+    uses = Counter(label for _, label in lines)
+    body: list[list[Cell]] = []
+    for entry, label in order:
+        cells = (c for q in quantities for c in _cells(lines[entry, label].get(q))[:width])
+        body.append([label if uses[label] == 1 else f"{label} ({entry})", *cells])
+    return Table(columns, body, note=note, fold=fold)
+
+
+def _worst(rows: Iterable[Row]) -> float:
+    return max((abs(row.distance) for row in rows if not math.isnan(row.distance)), default=0.0)
+
+
+def _cells(row: Row | None) -> list[Cell]:
+    if row is None:
+        return [None] * 3
+    digits = _digits(row)
+    spec = "+.1f" if abs(row.distance) < 1e4 else "+.0e"
+    return [
+        Number(row.claimed, digits),
+        Number(row.sampled, digits),
+        Number(row.distance, spec=spec),
+    ]
+
+
+def _digits(row: Row) -> int:
+    """Enough significant digits to show a difference of one MCSE."""
+    ratio = abs(row.claimed) / row.mcse if row.mcse > 0 else 0.0
+    return min(15, max(4, math.ceil(math.log10(ratio)) + 1)) if 0 < ratio < math.inf else 4

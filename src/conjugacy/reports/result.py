@@ -1,0 +1,196 @@
+"""The page of `check`, in parts that other pages reuse."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from conjugacy.harness.result import Entry, Health, Result
+from conjugacy.reports import plots, style
+from conjugacy.reports.blocks import (
+    Badge,
+    Banner,
+    Block,
+    Cell,
+    Code,
+    Facts,
+    Figure,
+    Gallery,
+    Notice,
+    Number,
+    Page,
+    Section,
+    Table,
+    Text,
+)
+from conjugacy.reports.moment_tables import FOLD, moment_table
+from conjugacy.reports.text import counted, number
+
+_MAX_FINDINGS = 10
+_MAX_TRACES = 6
+_COVARIANCES_SHOWN = 10
+
+
+def page(result: Result) -> Page:
+    return Page("Posterior check", blocks(result), seed=result.seed, versions=result.versions)
+
+
+def blocks(result: Result, figures: bool = True) -> Iterator[Block]:
+    """One check, from its verdict to the error that it rules out."""
+    return CheckLayout(result, figures=figures).blocks()
+
+
+@dataclass(frozen=True)
+class CheckLayout:
+    """`word` and `line` stand for the claim in tables and in plots."""
+
+    result: Result
+    word: str = "claimed"
+    line: Mapping[str, Any] = style.CLAIM
+    figures: bool = True
+
+    def blocks(
+        self,
+        warnings: Iterable[Block] = (),
+        model: Iterable[Block] = (),
+        predictive: Iterable[Block] = (),
+        more: Iterable[Block] = (),
+    ) -> Iterator[Block]:
+        """The arguments are blocks that a longer page adds in those places."""
+        result = self.result
+        yield Banner(result.verdict, result.summary, self._ruled_out())
+        yield from warnings
+        yield from self._findings()
+        yield _statements(result.entries)
+        yield from self._scope()
+        yield Section("Model", self._model(model))
+        yield Section("Posterior", self._posterior(), terminal=True)
+        yield Section("Predictive", self._predictive(predictive))
+        yield from more
+        if result.health:
+            yield Section("Chain health", self._health(result.health))
+        yield Section("How sharp the checks were", self._sharpness())
+
+    def _ruled_out(self) -> str:
+        size = self.result.rules_out
+        return f"It rules out {size}. It does not say that the model fits the data." if size else ""
+
+    def _findings(self) -> Iterator[Block]:
+        result = self.result
+        found = [(e.label, f.text) for e in result.entries for f in e.findings]
+        for label, text in found[:_MAX_FINDINGS]:
+            if text not in result.summary:
+                yield Notice(f"{label}: {text}", result.verdict)
+        if len(found) > _MAX_FINDINGS:
+            yield Text(f"The JSON lists {counted(len(found) - _MAX_FINDINGS, 'more finding')}.")
+        if result.health and result.health.problems:
+            yield Notice(f"The chains are unhealthy: {'; '.join(result.health.problems)}.")
+
+    def _scope(self) -> Iterator[Block]:
+        result = self.result
+        for entry in result.entries:
+            if entry.notes and entry.settled_by is None:
+                yield Text(f"{entry.label}: {' '.join(entry.notes)}")
+        if result.scope != "joint":
+            yield Text(f"The claim states {result.scope}, not the joint posterior.", quiet=True)
+        if result.unclaimed:
+            yield Text(f"Nothing is claimed about {', '.join(result.unclaimed)}.", quiet=True)
+
+    def _model(self, formulas: Iterable[Block]) -> Iterator[Block]:
+        yield from formulas
+        if lines := self.result.detail.model:
+            yield Text("The model as PyMC has it:", quiet=True)
+            yield Code("\n".join(lines))
+
+    def _posterior(self) -> Iterator[Block]:
+        detail = self.result.detail
+        table = moment_table(detail.rows, ("mean", "sd"), "parameter", self.word)
+        if table.rows:
+            yield table
+        if self.figures:
+            yield from self._posterior_figures()
+        covariances = moment_table(
+            detail.rows, ("covariance",), "pair", self.word, _COVARIANCES_SHOWN
+        )
+        if covariances.rows:
+            yield Section("Covariances", [covariances])
+
+    def _posterior_figures(self) -> Iterator[Block]:
+        detail = self.result.detail
+        caption = f"The {self.word} densities"
+        if any(curve.edges is not None for curve in detail.curves):
+            caption += ", over histograms of the draws"
+        if any(curve.repaired is not None for curve in detail.curves):
+            caption += ". The dashed line is what the claim should have been"
+        panels = [
+            Figure(partial(plots.density, curve=c, claim=self.line), f"The density of {c.label}")
+            for c in detail.curves
+        ]
+        yield Gallery(panels, f"{caption}.")
+        if joint := detail.contour:
+            shares = ", ".join(f"{share:.0%}" for share in sorted(joint.rings))
+            yield Figure(
+                partial(plots.contour, joint=joint, claim=self.line),
+                f"The most correlated pair. The rings hold {shares} of the {self.word} joint.",
+            )
+
+    def _predictive(self, figures: Iterable[Block]) -> Iterator[Block]:
+        yield from figures
+        quantities = ("predictive mean", "predictive variance")
+        table = moment_table(self.result.detail.rows, quantities, "row", self.word, 10)
+        if table.rows:
+            yield replace(table, caption="At the rows that were checked")
+
+    def _health(self, health: Health) -> Iterator[Block]:
+        traces = self.result.detail.traces
+        state = Badge("healthy", "pass") if health.healthy else Badge("unhealthy", "warning")
+        draws = f"{counted(health.draws, 'draw')} in {counted(health.chains, 'chain')}"
+        yield Facts(
+            {
+                "Chains": state,
+                "Sampler": f"{health.sampler}, {draws}",
+                "Largest R-hat": Number(health.rhat, spec=".3f"),
+                "Smallest ESS": f"{health.ess_bulk:,.0f} bulk, {health.ess_tail:,.0f} tail",
+                "Divergences": health.divergences,
+            }
+        )
+        if self.figures:
+            worst = sorted(traces, key=lambda trace: trace.ess_bulk)[:_MAX_TRACES]
+            panels = [Figure(partial(plots.trace, chains=t), f"Chains of {t.label}") for t in worst]
+            yield Gallery(panels, "Thinned chains, one to a colour, slowest mixing first.")
+
+    def _sharpness(self) -> Iterator[Block]:
+        entries = self.result.entries
+        yield Table(
+            ("statement", "gap", "allowed", "worst Δ", "allowed", "rules out"),
+            [_sharpness_row(entry) for entry in entries],
+            note="Exact check: if the claim q is the posterior, log p(θ, y) − log q(θ) is the same "
+            "at every θ; the gap is its spread, and rounding sets what is allowed. Sampled check: "
+            "the worst of its statistics, in MCSE. An error of the size ruled out is caught 9 "
+            "times in 10.",
+            fold=FOLD,
+        )
+        for entry in entries:
+            if entry.notes and entry.settled_by:
+                yield Text(f"{entry.label}: {' '.join(entry.notes)}", quiet=True)
+        if self.result.log_evidence is not None:
+            evidence = number(self.result.log_evidence, 8)
+            yield Text(f"The exact check's constant is the log evidence, {evidence}.")
+
+
+def _statements(entries: Iterable[Entry]) -> Table:
+    """What was claimed, and what each check made of it. Failures come first."""
+    ordered = sorted(entries, key=lambda entry: "fail" not in (entry.exact, entry.sampled))
+    rows: list[list[Cell]] = [[e.label, e.claim, Badge(e.exact), Badge(e.sampled)] for e in ordered]
+    return Table(("statement", "claim", "exact check", "sampled check"), rows, fold=FOLD)
+
+
+def _sharpness_row(entry: Entry) -> list[Cell]:
+    return [
+        entry.label,
+        Number(entry.gap, 2),
+        Number(entry.tolerance, 2),
+        Number(entry.distance, 2),
+        Number(entry.limit, 2),
+        str(entry.rules_out or ""),
+    ]

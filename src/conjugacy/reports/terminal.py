@@ -1,0 +1,83 @@
+"""Blocks on a terminal: the verdict and the main table, without formulas or figures."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from conjugacy.reports import blocks as b
+from conjugacy.reports.text import cell_text, counted, printable, printable_lines, tone
+
+_COLOURS = {
+    "pass": "green",
+    "fail": "red",
+    "inconclusive": "yellow",
+    "warning": "yellow",
+    "approximate": "blue",
+    "neutral": "default",
+}
+_LOG_WIDTH = 120
+
+
+def show(page: b.Page, **options: Any) -> None:
+    console = Console(**options)
+    if not console.is_terminal and "width" not in options:
+        console.width = max(console.width, _LOG_WIDTH)
+    heading = _text(page.title, "bold")
+    if page.subtitle:
+        heading += Text("\n") + _text(page.subtitle, "dim")
+    lines = []
+    for index, part in enumerate([heading, *_blocks(page.blocks)]):
+        lines += ["", part] if index else [part]
+    for line in lines:
+        # Prose is left for the terminal to wrap, so that a sentence can be searched for or copied.
+        console.print(line, soft_wrap=isinstance(line, Text))
+
+
+def _text(text: str, style: str = "") -> Text:
+    """Rich reads no markup or emoji codes in a `Text`."""
+    return Text(printable(text), style)
+
+
+def _cell(cell: b.Cell) -> Text:
+    return _text(cell_text(cell), _COLOURS[tone(cell)] if isinstance(cell, b.Badge) else "")
+
+
+def _blocks(blocks: Iterable[b.Block]) -> Iterator[RenderableType]:
+    for block in blocks:
+        match block:
+            case b.Banner(verdict, sentence, detail):
+                word = _text(verdict.upper(), f"bold {_COLOURS[tone(verdict)]}")
+                yield Text.assemble(word, "  ", _text(sentence), "\n" * bool(detail), _text(detail))
+            case b.Text(text, quiet):
+                yield _text(text, "dim" if quiet else "")
+            case b.Notice():
+                label = "Warning: " if block.tone == "warning" else ""
+                yield _text(label + block.text, _COLOURS[tone(block.tone)])
+            case b.Facts(items):
+                facts = (Text.assemble(_text(f"{k}: ", "dim"), _cell(v)) for k, v in items.items())
+                yield Text("\n").join(facts)
+            case b.Table():
+                yield from _table(block)
+            case b.Code(text):
+                yield Text(printable_lines(text))
+            case b.Section(terminal=True):
+                yield _text(block.title, "bold")
+                yield from _blocks(block.blocks)
+
+
+def _table(table: b.Table) -> Iterator[RenderableType]:
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, numeric in zip(table.columns, table.numeric, strict=True):
+        grid.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
+    for row in table.shown:
+        grid.add_row(*map(_cell, row))
+    if table.caption:
+        yield _text(table.caption, "bold")
+    yield grid
+    hidden = len(table.rows) - len(table.shown)
+    if note := (f"… and {counted(hidden, 'more row')}. " if hidden else "") + table.note:
+        yield _text(note.strip(), "dim")
