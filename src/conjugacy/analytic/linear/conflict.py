@@ -1,0 +1,143 @@
+"""Whether the data contradict the prior, judged by prior predictive tail probabilities."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import linalg, special
+
+from conjugacy.analytic.linear.noise import KnownNoise, Noise
+from conjugacy.analytic.linear.prior import GaussianPrior
+from conjugacy.analytic.linear.propriety import round_off
+from conjugacy.analytic.linear.rows import Names, column_name
+from conjugacy.analytic.linear.solution import Solution
+from conjugacy.analytic.linear.summary import Summary
+from conjugacy.arrays import Array
+
+# How often data drawn from the prior itself raise each of the two kinds of conflict, at most.
+FALSE_ALARMS = 1e-3
+# Enough rows tell any stated noise from the true one, so it must also be off by this factor.
+NOISE_FACTOR = 2.0
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A contradiction between the prior and the data. The posterior is exact all the same."""
+
+    about: Literal["coefficients", "noise"]
+    p_value: float
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def find_conflict(
+    prior: GaussianPrior, noise: Noise, data: Summary, solution: Solution, names: Names
+) -> Conflict | None:
+    """The coefficients' conflict, joined by the noise's if there are both."""
+    prior = prior.sized(data.columns, data.responses)
+    if prior.flat.all() and not noise.is_proper:
+        return None
+    rank, rss = _unconstrained_fit(data)
+    found = [
+        _coefficients(prior, noise, data, solution, rank, rss, names),
+        _noise(noise, data.rows - rank, rss),
+    ]
+    conflicts = [conflict for conflict in found if conflict]
+    if not conflicts:
+        return None
+    message = " ".join(conflict.message for conflict in conflicts)
+    return Conflict(conflicts[0].about, conflicts[0].p_value, message)
+
+
+def _unconstrained_fit(data: Summary) -> tuple[int, Array]:
+    """The rank of X, and each response's least sum of squares."""
+    lengths = np.linalg.norm(data.design, axis=0)
+    unit = data.design / np.where(lengths > 0, lengths, 1.0)
+    coef, _, rank, _ = linalg.lstsq(
+        unit, data.response, cond=round_off(data.rows), lapack_driver="gelsy"
+    )
+    return rank, np.square(data.response - unit @ coef).sum(axis=0)
+
+
+def _stated_noise(noise: Noise, responses: int) -> tuple[float, Array]:
+    """(ν, s) such that each response's σ² ~ s/χ²_ν under a proper prior; for known noise, σ²."""
+    if isinstance(noise, KnownNoise):
+        return np.inf, np.array([noise.unit**2])
+    squares = np.zeros(responses) if noise.root is None else np.square(noise.root).sum(axis=0)
+    return noise.t_df(0, responses), squares
+
+
+def _tail(ratio: Array, count: int, df: float) -> Array:
+    """P(F(count, df) > ratio)."""
+    if np.isinf(df):
+        return special.chdtrc(count, count * ratio)
+    return special.fdtrc(count, df, ratio)
+
+
+def _coefficients(
+    prior: GaussianPrior,
+    noise: Noise,
+    data: Summary,
+    solution: Solution,
+    rank: int,
+    rss: Array,
+    names: Names,
+) -> Conflict | None:
+    """Test the fit that the prior costs as a whole, and each coefficient's move from its mean.
+
+    In units of σ², the first is χ² with one degree of freedom per informed direction, and
+    μⱼ − m₀ⱼ is normal with variance (V₀ − V)ⱼⱼ. An unknown σ² comes from the residuals.
+    """
+    held, informed = np.flatnonzero(~prior.flat), rank - int(prior.flat.sum())
+    df, variance = _stated_noise(noise, data.responses)
+    if np.isfinite(df):
+        df += data.rows - rank
+        variance = variance + rss
+    if informed <= 0 or df <= 0 or not variance.all():
+        return None
+    variance = variance if np.isinf(df) else variance / df
+    cost = np.square(solution.residual).sum(axis=0) * noise.unit**2 - rss
+    whole = _tail(np.maximum(cost, 0) / variance / informed, informed, df).min()
+    before, units = prior.variances(), variance / noise.unit**2
+    learnt = np.maximum(before - solution.variances()[held], 1e-12 * before)
+    moves = np.square(solution.mean - prior.mean)[held] / np.outer(learnt, units)
+    single = _tail(moves.max(), 1, df) * len(held)
+    p_value = float(2 * data.responses * min(whole, single))
+    if p_value >= FALSE_ALARMS:
+        return None
+    place, response = np.unravel_index(np.argmax(moves), moves.shape)
+    column = int(held[place])
+    message = (
+        f"The data contradict the prior on the coefficients ({_chance(p_value)}), most of all for "
+        f"{column_name(column, names)}: its prior is {prior.mean[column, response]:.3g} ± "
+        f"{np.sqrt(before[place] * units[response]):.3g}, and the data pull it to "
+        f"{solution.mean[column, response]:.4g}. The posterior is a compromise that neither "
+        "supports; widen the prior or move its mean."
+    )
+    return Conflict("coefficients", p_value, message)
+
+
+def _noise(noise: Noise, spare: int, rss: Array) -> Conflict | None:
+    """Test the residual variance over the stated one, which is F(spare, ν), on both sides."""
+    if spare <= 0 or not noise.is_proper:
+        return None
+    df, squares = _stated_noise(noise, len(rss))
+    stated, seen = np.sqrt(squares if np.isinf(df) else squares / df), np.sqrt(rss / spare)
+    above = _tail(np.square(seen / stated), spare, df)
+    p_values = 2 * len(rss) * np.minimum(above, 1 - above)
+    p_values[(seen < NOISE_FACTOR * stated) & (stated < NOISE_FACTOR * seen)] = 1.0
+    worst = np.argmin(p_values)
+    if p_values[worst] >= FALSE_ALARMS:
+        return None
+    what = "stated noise sd of" if np.isinf(df) else "prior on the noise, whose sd is near"
+    message = (
+        f"The data contradict the {what} {stated[worst]:.3g} ({_chance(p_values[worst])}): "
+        f"the least-squares residuals have sd {seen[worst]:.3g}."
+    )
+    return Conflict("noise", float(p_values[worst]), message)
+
+
+def _chance(p_value: float) -> str:
+    return f"p = {p_value:.1g}" if p_value > 1e-12 else "p < 1e-12"

@@ -1,0 +1,96 @@
+"""Least squares, as accurate as the numbers given allow."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjugacy.analytic.linear.extra_precision import product
+from conjugacy.analytic.linear.predictive import plug_in
+from conjugacy.analytic.linear.prior import positive
+from conjugacy.analytic.linear.propriety import EPS, require_independent
+from conjugacy.analytic.linear.rows import Names, checked_design, checked_rows
+from conjugacy.analytic.linear.summary import summarise, triangle
+from conjugacy.arrays import Array
+from conjugacy.distributions.normal import inverse, solve
+from conjugacy.errors import InputError
+
+# Refinement costs many times the first pass, so it is skipped when the error is surely below this.
+GOOD_ENOUGH = 1e-10
+STEPS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares:
+    """The maximum-likelihood coefficients, with their classical standard errors."""
+
+    coef: Array
+    rss: float  # the weighted residual sum of squares
+    df: int  # rows less columns
+    unscaled_cov: Array  # (XᵀX)⁻¹
+
+    @property
+    def noise_sd(self) -> float:
+        """√(RSS/(N − D)); NaN when no row is to spare."""
+        return float(np.sqrt(self.rss / self.df)) if self.df else np.nan
+
+    @property
+    def cov(self) -> Array:
+        return self.noise_sd**2 * self.unscaled_cov
+
+    @property
+    def stderr(self) -> Array:
+        return self.noise_sd * np.sqrt(self.unscaled_cov.diagonal())
+
+    def predictive(self, X_new: ArrayLike, *, noise_sd: float | None = None) -> Any:
+        """The plug-in N(coefᵀx*, noise_sd²), by default with this fit's own noise sd."""
+        sd = positive(self.noise_sd if noise_sd is None else noise_sd, "noise_sd")
+        return plug_in(checked_design(X_new, len(self.coef)) @ self.coef, sd)
+
+
+def least_squares(
+    X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None, names: Names = None
+) -> LeastSquares:
+    """Minimise Σ weightᵢ (yᵢ − xᵢᵀw)². Collinear columns are refused; `names` label them."""
+    data = summarise(X, y, weights)
+    if data.responses != 1:
+        raise InputError(f"y has {data.responses} columns. Fit one response at a time.")
+    remedy = "use KnownNoiseRegression with prior_sd=, whose MAP is ridge regression"
+    require_independent(data, np.ones(data.columns, bool), names, remedy)
+    upper = triangle(data.factor)
+    factor = inverse(upper[:-1, :-1])
+    coef, rss = solve(upper[:-1, :-1], upper[:-1, -1]), upper[-1, -1] ** 2
+    if not _is_accurate(upper, factor, coef):
+        X, y, weights = checked_rows(X, y, weights)
+        rows = np.column_stack([X, y]) * np.sqrt(weights)[:, None]
+        coef, factor, rss = _refined(rows, coef, factor)
+    return LeastSquares(coef, float(rss), data.rows - data.columns, factor @ factor.T)
+
+
+def _is_accurate(upper: Array, factor: Array, coef: Array) -> bool:
+    """Bound the first-order effect of one rounding error in each column, for w and the residual."""
+    lengths, residual = np.linalg.norm(upper, axis=0), upper[-1, -1]
+    terms = lengths[:-1] @ np.abs(coef) + lengths[-1]
+    cov = factor @ factor.T
+    errors = np.sqrt(cov.diagonal()) * terms + np.abs(cov) @ lengths[:-1] * residual
+    sizes = np.append(np.abs(coef), residual)
+    return bool((EPS * np.append(errors, terms) <= GOOD_ENOUGH * sizes).all())
+
+
+def _refined(rows: Array, coef: Array, factor: Array) -> tuple[Array, Array, float]:
+    """Correct w and T, where TTᵀ ≈ (XᵀX)⁻¹, against a Gram matrix in extra precision."""
+    # Scaling by powers of two is exact, and keeps columns in small units from losing bits.
+    units = np.ldexp(1.0, np.frexp(np.abs(rows).max(axis=0))[1])
+    rows = rows / units
+    coef, factor = coef * units[:-1] / units[-1], factor * units[:-1, None]
+    gram = product(rows.T, rows)
+    # TᵀXᵀXT is nearly I, so its Cholesky factor is accurate, and corrects T.
+    padded = np.vstack([factor, np.zeros(len(coef))])
+    nearly_identity = ((gram @ padded).transposed() @ padded).rounded()
+    factor = factor @ inverse(np.linalg.cholesky(nearly_identity, upper=True))
+    for _ in range(STEPS):
+        gradient = (gram @ np.append(-coef, 1.0)[:, None]).rounded()[:-1, 0]
+        coef = coef + factor @ (factor.T @ gradient)
+    residuals = product(rows, np.append(-coef, 1.0)[:, None]).rounded() * units[-1]
+    return coef * units[-1] / units[:-1], factor / units[:-1, None], np.square(residuals).sum()

@@ -1,0 +1,80 @@
+"""The posterior predictive, with its two sources of variance kept apart."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from conjugacy.arrays import Array
+from conjugacy.distributions.student import t_variance_factor
+from conjugacy.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class PredictiveParts:
+    """One t for each new row, a normal if `df` is infinite, whose squared scale has two parts."""
+
+    location: Array  # μᵀx*
+    noise_part: Array  # β⁻¹, when the noise is known
+    parameter_part: Array  # x*ᵀΣx*, when the noise is known
+    df: float
+
+    @property
+    def mean(self) -> Array:
+        return t_mean(self.location, self.df)
+
+    @property
+    def noise_variance(self) -> Array:
+        return t_variance(self.noise_part, self.df)
+
+    @property
+    def parameter_variance(self) -> Array:
+        return t_variance(self.parameter_part, self.df)
+
+    @property
+    def variance(self) -> Array:
+        return t_variance(self.noise_part + self.parameter_part, self.df)
+
+    @property
+    def sd(self) -> Array:
+        return np.sqrt(self.variance)
+
+    @property
+    def scale(self) -> Array:
+        return np.sqrt(self.noise_part + self.parameter_part)
+
+    def interval(self, level: float = 0.95) -> tuple[Array, Array]:
+        """The central interval of each row."""
+        return t_interval(self.location, self.scale, self.df, level)
+
+    def distribution(self) -> Any:
+        """The rows' marginals, as one frozen SciPy distribution."""
+        from scipy import stats
+
+        if np.isinf(self.df):
+            return stats.norm(self.location, self.scale)
+        return stats.t(self.df, self.location, self.scale)
+
+
+def t_mean(location: Array, df: float) -> Array:
+    return location if df > 1 else np.full_like(location, np.nan)
+
+
+def t_variance(squared_scale: Array, df: float) -> Array:
+    with np.errstate(invalid="ignore"):
+        return squared_scale * t_variance_factor(df)
+
+
+def t_interval(location: Array, scale: Array, df: float, level: float) -> tuple[Array, Array]:
+    if not 0 < level < 1:
+        raise InputError(f"level must be between 0 and 1, as in 0.95, got {level}.")
+    reach = -special.stdtrit(df, (1 - level) / 2) * scale
+    return location - reach, location + reach
+
+
+def plug_in(location: Array, noise_sd: Any) -> Any:
+    """N(wᵀx*, σ²) for a point estimate of w: a predictive with no parameter part."""
+    from scipy import stats
+
+    return stats.norm(location, np.broadcast_to(noise_sd, location.shape))

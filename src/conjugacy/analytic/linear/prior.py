@@ -1,0 +1,118 @@
+"""The Gaussian prior on the coefficients, in whichever notation it was given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjugacy.analytic.linear.rows import numbers, require_finite
+from conjugacy.arrays import Array
+from conjugacy.distributions.normal import cholesky, inverse, precision_root
+from conjugacy.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianPrior:
+    """N(mean, (PᵀP)⁻¹). The root P is a number, a diagonal or an upper-triangular matrix.
+
+    A coefficient whose row and column of P are zero has a flat prior, of density 1.
+    """
+
+    mean: Array
+    root: Array
+
+    @property
+    def columns(self) -> int | None:
+        """The number of coefficients, unless the prior suits any number."""
+        return next((len(part) for part in (self.root, self.mean) if part.ndim), None)
+
+    @property
+    def diagonal(self) -> Array:
+        return self.root.diagonal() if self.root.ndim == 2 else self.root
+
+    @property
+    def flat(self) -> np.ndarray:
+        return self.diagonal == 0
+
+    def sized(self, columns: int, responses: int) -> "GaussianPrior":
+        """This prior with a D × K mean, and a root of D entries or D × D."""
+        if self.mean.ndim == 2 and self.mean.shape[1] != responses:
+            raise InputError(
+                f"prior_mean needs one column per response ({responses}), "
+                f"got shape {self.mean.shape}."
+            )
+        mean = self.mean[:, None] if self.mean.ndim == 1 else self.mean
+        root = self.root if self.root.ndim else np.full(columns, self.root)
+        return GaussianPrior(np.broadcast_to(mean, (columns, responses)), root)
+
+    def matrix(self) -> Array:
+        """P as a matrix."""
+        return self.root if self.root.ndim == 2 else np.diag(self.root)
+
+    def log_det(self) -> float:
+        """log |P|, over the coefficients that are not flat."""
+        return float(np.log(self.diagonal[~self.flat]).sum())
+
+    def variances(self) -> Array:
+        """The variance of each coefficient that is not flat."""
+        held = ~self.flat
+        if self.root.ndim == 1:
+            return self.root[held] ** -2.0
+        return np.square(inverse(self.root[np.ix_(held, held)])).sum(axis=1)
+
+
+def gaussian_prior(
+    mean: ArrayLike,
+    prefix: str,
+    sd: ArrayLike | None,
+    precision: ArrayLike | None,
+    cov: ArrayLike | None,
+) -> GaussianPrior:
+    """The prior given by the keywords `prefix`_sd, _precision or _cov; flat if by none."""
+    spreads = {"sd": sd, "precision": precision, "cov": cov}
+    given = {kind: spread for kind, spread in spreads.items() if spread is not None}
+    if len(given) > 1:
+        raise InputError(f"Give only one of {' and '.join(f'{prefix}_{k}' for k in given)}.")
+    kind, spread = next(iter(given.items()), ("precision", 0.0))
+    name = f"{prefix}_{kind}"
+    root, mean = _root(numbers(spread, name), kind, name), numbers(mean, "prior_mean").copy()
+    require_finite(mean, "prior_mean")
+    if mean.ndim > 2 or (mean.ndim and root.ndim and len(mean) != len(root)):
+        raise InputError(
+            f"prior_mean has shape {mean.shape} and {name} {root.shape}: "
+            "each needs one entry per coefficient, or a single number."
+        )
+    return GaussianPrior(mean, root)
+
+
+def positive(value: float, name: str) -> float:
+    """One finite number above zero."""
+    number = numbers(value, name)
+    if number.ndim or not 0 < number < np.inf:
+        raise InputError(f"{name} must be one positive, finite number, got {value}.")
+    return float(number)
+
+
+def _root(spread: Array, kind: str, name: str) -> Array:
+    if spread.ndim > 1:
+        if kind == "sd":
+            raise InputError(
+                f"{name} takes one number, or one per coefficient. "
+                f"Give a matrix as {name.removesuffix('sd')}cov."
+            )
+        return precision_root(spread, name) if kind == "cov" else _partly_flat(spread, name)
+    power = {"sd": -1.0, "cov": -0.5, "precision": 0.5}[kind]
+    with np.errstate(all="ignore"):
+        root = np.asarray(spread**power)
+    if (spread < 0).any() or not np.isfinite(root).all():
+        flat = 0 if kind == "precision" else "inf"
+        raise InputError(f"{name} must be positive, or {flat} for a flat prior, got {spread}.")
+    return root
+
+
+def _partly_flat(precision: Array, name: str) -> Array:
+    """The root of a precision matrix in which whole rows and columns may be zero."""
+    if precision.ndim != 2 or len(precision) != precision.shape[1]:
+        return cholesky(precision, name)
+    flat = np.diag(~(precision.any(axis=0) | precision.any(axis=1)))
+    return cholesky(precision + flat, name) - flat

@@ -1,0 +1,96 @@
+"""Linear regression with unknown noise: the Normal-Inverse-Gamma prior and its improper limits."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjugacy.analytic.linear.noise import UnknownNoise
+from conjugacy.analytic.linear.prior import gaussian_prior, positive
+from conjugacy.analytic.linear.regression import LinearRegression
+from conjugacy.arrays import Array
+from conjugacy.distributions.normal import MultivariateNormal
+from conjugacy.distributions.student import MultivariateT
+from conjugacy.errors import InputError
+
+REMEDY = "give the noise a proper prior with noise_shape= and noise_scale="
+
+
+class UnknownNoiseRegression(LinearRegression):
+    """σ² ~ InvGamma(a₀, b₀), w | σ² ~ N(m₀, σ²V₀) and yᵢ ~ N(xᵢᵀw, σ²), for which
+
+        V = (V₀⁻¹ + XᵀX)⁻¹    μ = V(V₀⁻¹m₀ + Xᵀy)    aₙ = a₀ + N/2
+        bₙ = b₀ + (‖y − Xμ‖² + (μ − m₀)ᵀV₀⁻¹(μ − m₀)) / 2
+
+    V₀ is `relative_cov`, or is given by `relative_sd` or `relative_precision`: relative, because
+    the prior scales with σ. Without one, w is flat; each flat coefficient takes ½ from aₙ.
+    a₀ and b₀ are `noise_shape` and `noise_scale`. Without them p(σ²) ∝ 1/σ², or p(σ) ∝ 1 with
+    `flat_on_sd`. With no arguments this is the reference prior, whose answer is free of units.
+    """
+
+    _prior_remedy = "give a proper prior with relative_sd="
+    noise: UnknownNoise
+
+    def __init__(
+        self,
+        *,
+        prior_mean: ArrayLike = 0.0,
+        relative_sd: ArrayLike | None = None,
+        relative_precision: ArrayLike | None = None,
+        relative_cov: ArrayLike | None = None,
+        noise_shape: float | None = None,
+        noise_scale: float | None = None,
+        flat_on_sd: bool = False,
+    ) -> None:
+        prior = gaussian_prior(
+            prior_mean, "relative", relative_sd, relative_precision, relative_cov
+        )
+        vars(self).update(prior=prior, noise=_inverse_gamma(noise_shape, noise_scale, flat_on_sd))
+
+    @property
+    def noise_shape(self) -> float:
+        """aₙ."""
+        return (self.df if self.rows else self.noise.df) / 2
+
+    @property
+    def noise_scale(self) -> float:
+        """bₙ."""
+        residual = self.solution.residual if self.rows else np.zeros((1, 1))
+        return float(self.noise.scale_root(residual)[0, 0] ** 2 / 2)
+
+    @property
+    def noise_sd(self) -> float:
+        """√(bₙ/aₙ), a point estimate of σ. Under the reference prior it is the usual s."""
+        return float(np.sqrt(self._t_shape()[0, 0]))
+
+    @property
+    def noise_variance(self) -> Any:
+        """The marginal distribution of σ², as a frozen SciPy inverse gamma."""
+        from scipy import stats
+
+        if not (self.rows or self.noise.is_proper):
+            raise InputError("The prior on the noise is improper. Call update(X, y) first.")
+        return stats.invgamma(self.noise_shape, scale=self.noise_scale)
+
+    @property
+    def relative_cov(self) -> Array:
+        """V: the covariance of w given σ², divided by σ²."""
+        return self.solution.matrix()
+
+    @property
+    def coefficients(self) -> MultivariateT:
+        return MultivariateT.from_root(self.map, self.solution.root, self.df, self.noise_sd)
+
+    def given_noise(self, s2: Any) -> MultivariateNormal:
+        """The distribution of w given the noise variance: N(μ, σ²V)."""
+        return MultivariateNormal.from_root(self.map, self.solution.root, np.sqrt(s2))
+
+
+def _inverse_gamma(shape: float | None, scale: float | None, flat_on_sd: bool) -> UnknownNoise:
+    if shape is None and scale is None:
+        # p(σ) ∝ 1 is p(σ²) ∝ (σ²)^(−½): a shape of −½.
+        return UnknownNoise(-1.0 if flat_on_sd else 0.0, None, REMEDY)
+    if shape is None or scale is None or flat_on_sd:
+        raise InputError("Give both noise_shape and noise_scale, or flat_on_sd, or none of them.")
+    root = np.sqrt([[2 * positive(scale, "noise_scale")]])
+    return UnknownNoise(2 * positive(shape, "noise_shape"), root, REMEDY)
