@@ -1,0 +1,10 @@
+from .building import batches as batches
+from .building import design as design
+from .building import designs as designs
+from .examples import MAUNA_LOA as MAUNA_LOA
+from .examples import PENGUINS as PENGUINS
+from .examples import Example as Example
+from .file import File as File
+from .matrices import Design as Design
+from .matrices import NewRows as NewRows
+from .matrices import Origin as Origin

@@ -1,0 +1,122 @@
+"""A formula with its levels and transforms fixed, so that every row is encoded alike."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from formulaic import ModelSpec
+from formulaic.errors import DataMismatchWarning
+from formulaic.parser.types import Factor
+from formulaic.transforms import TRANSFORMS
+from formulaic.utils.stateful_transforms import stateful_eval
+
+from conjugacy.arrays import Array
+from conjugacy.errors import InputError, require_at_most
+from conjugacy.tables.formulas import Formula
+from conjugacy.tables.header import listed
+
+MAX_COLUMNS = 10_000
+
+type Levels = Mapping[str, Mapping[str, Any]]  # column → level as typed → its value in formulas
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Turns frames of complete rows into X and y."""
+
+    formula: Formula
+    levels: Levels
+    left: ModelSpec
+    right: ModelSpec
+
+    @classmethod
+    def fixed_by(
+        cls, frame: pd.DataFrame, formula: Formula, levels: Levels, state: dict[str, Any], name: str
+    ) -> "Encoder":
+        """Whatever `levels` and `state` leave open is learned from `frame`."""
+        counts = {f.text: len(levels.get(f.levels_of or f.text, "1")) for f in formula.factors}
+        width = sum(
+            math.prod(max(counts.get(factor.expr, 1) - 1, 1) for factor in term.factors)
+            for term in formula.right
+        )
+        require_at_most(width, MAX_COLUMNS, "columns in the design", "Use fewer terms or levels.")
+        frame = leveled(frame, levels, name)
+        with _evaluating(formula):
+            left, right = (
+                ModelSpec(side, na_action="ignore", output="numpy", transform_state=dict(state))
+                .get_model_matrix(frame)
+                .model_spec
+                for side in (formula.left, formula.right)
+            )
+        if len(set(right.column_names)) < len(right.column_names):
+            raise InputError(f"Two columns of the design share a name. Rename one in {name}.")
+        if not right.column_names:
+            raise InputError(f"The formula {formula.text!r} gives a design with no columns.")
+        return cls(formula, levels, left, right)
+
+    @property
+    def has_levels_on_left(self) -> bool:
+        return any(kind is Factor.Kind.CATEGORICAL for kind, _ in self.left.encoder_state.values())
+
+    def matrix(self, side: ModelSpec, frame: pd.DataFrame, name: str) -> Array:
+        """One side's columns, every number in them finite."""
+        frame = leveled(frame, self.levels, name)
+        with _evaluating(self.formula):
+            values = np.asarray(side.get_model_matrix(frame).__wrapped__, dtype=float)
+        if not np.isfinite(values).all():
+            row, column = np.argwhere(~np.isfinite(values))[0]
+            raise InputError(
+                f"{name}, row {frame.index[row]}: {side.column_names[column]} is "
+                f"{values[row, column]}, not a finite number. Correct the row or the term."
+            )
+        return values
+
+
+def learned_state(formula: Formula, column: Callable[[str], pd.Series]) -> dict[str, Any]:
+    """What scale(), bs() and the like learn, holding only one factor's columns at a time."""
+    state: dict[str, Any] = {}
+    for factor in formula.factors:
+        if factor.learns:
+            names = TRANSFORMS | {name: column(name) for name in factor.columns}
+            with _evaluating(formula):
+                stateful_eval(factor.text, names, None, state, None)
+    return state
+
+
+def leveled(frame: pd.DataFrame, levels: Levels, name: str) -> pd.DataFrame:
+    """The frame with these levels, in this order, in each column of text."""
+    frame = frame.copy(deep=False)
+    for column in frame.columns.intersection(list(levels)):
+        cells, known = frame[column], levels[column]
+        if not (seen := cells.isin(list(known))).all():
+            row = frame.index[np.argmin(seen)]
+            raise InputError(
+                f"{name}, row {row}, column {column!r}: the level {cells[row]!r} is not in the "
+                f"data that was fitted, whose levels are {listed(known)}."
+            )
+        codes = cells.cat.set_categories(list(known)).cat.codes
+        frame[column] = pd.Categorical.from_codes(codes, list(known.values()))
+    return frame
+
+
+@contextmanager
+def _evaluating(formula: Formula) -> Iterator[None]:
+    """A formula is the user's code, so whatever it raises is bad input."""
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("error", DataMismatchWarning)
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception as error:
+            cause = str(error.__cause__ or error).split(". They are being")[0].rstrip(".")
+            if "ategor" in cause and not isinstance(error, DataMismatchWarning):
+                cause += ". A column of text cannot be used in arithmetic"
+            elif isinstance(error.__cause__, NameError):
+                cause += ". NumPy's functions are written as in np.sqrt(x)"
+            raise InputError(f"Cannot evaluate the formula {formula.text!r}: {cause}.") from error

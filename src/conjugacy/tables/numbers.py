@@ -1,0 +1,100 @@
+"""Numbers as people write them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conjugacy.arrays import Array
+
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "."])
+_MISSING_NUMBERS = sorted(MISSING | {"None", "none", "na", "Na", "NAN"})
+_PADDING = ' \t\n\r\0\xa0\u202f\u200b\ufeff"'
+_NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_SPACED = r"^[+-]?\d{1,3}([ \xa0\x{202f}\x{2009}'’]\d{3})+([.,]\d*)?$"
+_TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_ONE_MARK = re.compile(r"[+-]?[\d ]*([.,])\d+([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A table's decimal mark. Only a mark that the user stated lets the other group thousands."""
+
+    decimal: str = "."
+    stated: bool = False
+
+    @property
+    def other(self) -> str:
+        return "," if self.decimal == "." else "."
+
+
+def two_readings(cell: str) -> bool:
+    """Whether a cell such as 1,234 reads both as thousands and as a decimal."""
+    return bool(_TWO_READINGS.fullmatch(cell.strip(_PADDING)))
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark in most of the cells that have but one reading, if there are any."""
+    matches = (_ONE_MARK.fullmatch(cell.strip(_PADDING)) for cell in cells)
+    marks = Counter(match[1] for match in matches if match and not two_readings(match[0]))
+    return max(".,", key=marks.__getitem__) if marks else None
+
+
+def to_numbers(cells: Any, notation: Notation) -> tuple[Array, int | None]:
+    """Texts as numbers (NaN where missing), and the index of the first that is neither."""
+    swapped = _swap_marks(cells) if notation.decimal == "," else cells
+    # Each step is slower than the one before, and few columns need it.
+    with suppress(pa.ArrowInvalid):
+        return floats(swapped), None
+    trimmed = pc.utf8_trim(cells, _PADDING)
+    missing = pc.is_in(trimmed, pa.array(_MISSING_NUMBERS))
+    swapped = pc.if_else(missing, None, pc.utf8_trim(swapped, _PADDING))
+    with suppress(pa.ArrowInvalid):
+        return floats(swapped), None
+    plain = _ungrouped(pc.replace_substring(swapped, "−", "-"), notation.stated)
+    good = pc.match_substring_regex(plain, _NUMBER, ignore_case=True)
+    stray = pc.index(good, False).as_py()
+    return floats(pc.if_else(good, plain, None)), None if stray < 0 else stray
+
+
+def floats(array: Any) -> Array:
+    return np.asarray(array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def _swap_marks(cells: Any) -> Any:
+    points_aside = pc.replace_substring(cells, ".", "\1")
+    return pc.replace_substring(pc.replace_substring(points_aside, ",", "."), "\1", ",")
+
+
+def _ungrouped(cells: Any, commas_too: bool) -> Any:
+    grouped = pc.match_substring_regex(cells, _SPACED)
+    cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"[^\d.,+-]", ""), cells)
+    if not commas_too:
+        return cells
+    grouped = pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
+    return pc.if_else(grouped, pc.replace_substring(cells, ",", ""), cells)
+
+
+def why_not_a_number(cell: str, notation: Notation) -> str:
+    """The cause and the remedy, for a cell that `to_numbers` refused."""
+    if two_readings(cell):
+        return ambiguity(cell)
+    if re.fullmatch(r"[+-]?[\d.,]*\d", cell) and notation.other in cell:
+        return (
+            f"{cell!r} is not a number with {notation.decimal!r} as its decimal mark, the table's "
+            "own. Correct it or, if it groups thousands, give the decimal mark with --decimal."
+        )
+    return f"{cell[:60]!r} is not a number. Correct it, or leave the cell empty if it is missing."
+
+
+def ambiguity(cell: str) -> str:
+    return (
+        f"{cell!r} could be {re.sub('[.,]', '', cell)} or a number with three decimals. "
+        "Say which is the decimal mark: --decimal point or --decimal comma."
+    )
