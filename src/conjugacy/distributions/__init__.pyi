@@ -1,3 +1,13 @@
+from .circular import von_mises_sum as von_mises_sum
+from .compound import double_lomax as double_lomax
+from .compound import log_lomax as log_lomax
+from .compound import log_t as log_t
+from .compound import pareto_uniform as pareto_uniform
+from .counts import beta_binomial as beta_binomial
+from .counts import beta_negative_binomial as beta_negative_binomial
+from .counts import gamma_poisson as gamma_poisson
+from .dirichlet import DirichletCounts as DirichletCounts
+from .dirichlet import DirichletRows as DirichletRows
 from .matrix import MatrixNormal as MatrixNormal
 from .matrix import MatrixT as MatrixT
 from .normal import MultivariateNormal as MultivariateNormal
