@@ -8,6 +8,7 @@ from .counts import beta_negative_binomial as beta_negative_binomial
 from .counts import gamma_poisson as gamma_poisson
 from .dirichlet import DirichletCounts as DirichletCounts
 from .dirichlet import DirichletRows as DirichletRows
+from .matrix import InverseWishart as InverseWishart
 from .matrix import MatrixNormal as MatrixNormal
 from .matrix import MatrixT as MatrixT
 from .normal import MultivariateNormal as MultivariateNormal

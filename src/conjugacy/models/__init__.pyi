@@ -15,6 +15,10 @@ from .inverse_gamma import inverse_gamma_laplace as inverse_gamma_laplace
 from .inverse_gamma import inverse_gamma_normal as inverse_gamma_normal
 from .inverse_gamma import inverse_gamma_rayleigh as inverse_gamma_rayleigh
 from .inverse_gamma import inverse_gamma_weibull as inverse_gamma_weibull
+from .linear import g_prior_regression as g_prior_regression
+from .linear import known_noise_regression as known_noise_regression
+from .linear import multi_response_regression as multi_response_regression
+from .linear import unknown_noise_regression as unknown_noise_regression
 from .multivariate import multivariate_known_covariance as multivariate_known_covariance
 from .multivariate import multivariate_known_mean as multivariate_known_mean
 from .multivariate import multivariate_unknown_covariance as multivariate_unknown_covariance
