@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
 from typing import Any
 
+from conjugacy.catalog import regression
 from conjugacy.catalog.pair import Case, Pair, Problem
 from conjugacy.errors import InputError
 
 __all__ = ["PAIRS", "Case", "Pair", "Problem", "pair_for", "pair_named"]
 
-_CONJUGATE: tuple[ModuleType, ...] = ()
+_CONJUGATE: tuple[ModuleType, ...] = (regression,)
 # Priors that `compare` takes, though they are not conjugate pairs of their own.
 _OTHERS: tuple[ModuleType, ...] = ()
 

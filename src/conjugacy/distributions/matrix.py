@@ -1,9 +1,10 @@
-"""The matrix normal and the matrix t, with the rows' precision in square-root form."""
+"""The matrix normal, the matrix t and the inverse Wishart, in square-root form."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from conjugacy.arrays import Array, Seed
 from conjugacy.distributions.normal import Size, batch_shape, inverse, log_det, solve
@@ -94,15 +95,71 @@ class MatrixT(_Kronecker):
         return gammas - self.loc.size / 2 * np.log(np.pi) + kernel - self._log_volume()
 
     def rvs(self, size: Size = None, random_state: Seed = None) -> Array:
-        # Bartlett's factor A has AAᵀ ~ Wishart(ν, I), so Z A⁻¹ has column covariance (AAᵀ)⁻¹.
-        rng, batch, columns = (
-            np.random.default_rng(random_state),
-            batch_shape(size),
-            self.loc.shape[1],
-        )
-        bartlett = np.tril(rng.standard_normal((*batch, columns, columns)), -1)
-        steps = np.arange(columns)
-        bartlett[..., steps, steps] = np.sqrt(
-            rng.chisquare(self.df + steps[::-1], (*batch, columns))
-        )
-        return self._colour(rng.standard_normal(batch + self.loc.shape) @ np.linalg.inv(bartlett))
+        rng, batch = np.random.default_rng(random_state), batch_shape(size)
+        mixing = _mixing(rng, batch, self.df, self.loc.shape[1])
+        return self._colour(rng.standard_normal(batch + self.loc.shape) @ mixing)
+
+
+class InverseWishart:
+    """The inverse Wishart with `df` degrees of freedom and scale rootᵀroot, root upper triangular.
+
+    Σ = rootᵀ(AAᵀ)⁻¹root, where Bartlett's lower-triangular A has independent entries: standard
+    normal below the diagonal, and Aᵢᵢ² ~ χ²(df − i) on it.
+    """
+
+    batched = True
+
+    def __init__(self, df: float, root: Array) -> None:
+        self.df, self.root = df, root
+
+    @property
+    def scale(self) -> Array:
+        return np.dot(self.root.T, self.root)
+
+    @property
+    def mean(self) -> Array:
+        excess = self.df - len(self.root) - 1
+        return self.scale / excess if excess > 0 else np.full_like(self.root, np.nan)
+
+    def normal_scores(self, x: ArrayLike) -> Array:
+        """Map draws to K(K + 1)/2 independent standard normals."""
+        bartlett, steps = self._bartlett(x), np.arange(len(self.root))
+        halves, half_dfs = bartlett[..., steps, steps] ** 2 / 2, (self.df - steps) / 2
+        below, above = special.gammainc(half_dfs, halves), special.gammaincc(half_dfs, halves)
+        tail = special.ndtri(np.maximum(np.minimum(below, above), np.finfo(float).tiny))
+        bartlett[..., steps, steps] = np.where(below < above, tail, -tail)
+        return bartlett[(..., *np.tril_indices(len(steps)))]
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        # |Σ| = |root|²/|A|² and tr(ΨΣ⁻¹) = ‖A‖²
+        bartlett, size = self._bartlett(x), len(self.root)
+        log_det_a = np.log(bartlett.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
+        constant = special.multigammaln(self.df / 2, size) + self.df * size * np.log(2) / 2
+        kernel = (self.df + size + 1) * log_det_a - np.square(bartlett).sum(axis=(-2, -1)) / 2
+        density = kernel - (size + 1) * log_det(self.root) - constant
+        return np.where(np.isnan(density), -np.inf, density)[()]
+
+    def rvs(self, size: Size = None, random_state: Seed = None) -> Array:
+        rng, columns = np.random.default_rng(random_state), len(self.root)
+        half = _mixing(rng, batch_shape(size), self.df - columns + 1, columns) @ self.root
+        return half.mT @ half
+
+    def _bartlett(self, x: ArrayLike) -> Array:
+        """A for each matrix; NaN for one that is not positive definite."""
+        x = np.asarray(x, dtype=float)
+        try:
+            lower = np.linalg.cholesky(x)
+        except np.linalg.LinAlgError:
+            return (
+                np.full_like(x, np.nan) if x.ndim == 2 else np.array(list(map(self._bartlett, x)))
+            )
+        # With Σ = LLᵀ, AAᵀ = BᵀB for B = L⁻¹rootᵀ.
+        upper = np.linalg.qr(np.linalg.solve(lower, self.root.T), mode="r")
+        return upper.mT * np.sign(upper.diagonal(axis1=-2, axis2=-1))[..., None, :]
+
+
+def _mixing(rng: np.random.Generator, batch: tuple[int, ...], df: float, size: int) -> Array:
+    """A⁻¹ for Bartlett's A with df + size − 1 degrees of freedom."""
+    bartlett, steps = np.tril(rng.standard_normal((*batch, size, size)), -1), np.arange(size)
+    bartlett[..., steps, steps] = np.sqrt(rng.chisquare(df + steps[::-1], (*batch, size)))
+    return np.linalg.inv(bartlett)

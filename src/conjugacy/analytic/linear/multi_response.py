@@ -1,7 +1,5 @@
 """Regression on several responses: the matrix-normal inverse-Wishart prior."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +8,7 @@ from conjugacy.analytic.linear.prior import gaussian_prior, positive
 from conjugacy.analytic.linear.regression import LinearRegression
 from conjugacy.analytic.linear.rows import numbers
 from conjugacy.arrays import Array, Seed
-from conjugacy.distributions.matrix import MatrixNormal, MatrixT
+from conjugacy.distributions.matrix import InverseWishart, MatrixNormal, MatrixT
 from conjugacy.distributions.normal import cholesky, precision_root
 from conjugacy.distributions.student import MultivariateT
 from conjugacy.errors import InputError
@@ -56,17 +54,15 @@ class MultiResponseRegression(LinearRegression):
     @property
     def noise_scale(self) -> Array:
         """Ψₙ."""
-        root = self.noise.scale_root(self.solution.residual) if self.rows else self.noise.root
-        return np.zeros(()) if root is None else root.T @ root
+        return self.noise_cov.scale if self.rows or self.noise.is_proper else np.zeros(())
 
     @property
-    def noise_cov(self) -> Any:
-        """The marginal distribution of Σ, as a frozen SciPy inverse Wishart."""
-        from scipy import stats
-
-        if not (self.rows or self.noise.is_proper):
+    def noise_cov(self) -> InverseWishart:
+        """The marginal distribution of Σ."""
+        root = self.noise.scale_root(self.solution.residual) if self.rows else self.noise.root
+        if root is None:
             raise InputError("The prior on the noise is improper. Call update(X, Y) first.")
-        return stats.invwishart(self.noise_df, self.noise_scale)
+        return InverseWishart(self.noise_df, root)
 
     @property
     def relative_cov(self) -> Array:
