@@ -3,9 +3,9 @@
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -129,17 +129,20 @@ class _Builder:
         self, frames: Iterable[pd.DataFrame], formula: Formula, learning: list[str]
     ) -> tuple[Levels, dict[str, Any]]:
         """A first pass, which parks on disk the columns that transforms learn from."""
-        with tempfile.TemporaryDirectory(prefix="conjugacy-") as folder:
-            files = {name: Path(folder, str(index)) for index, name in enumerate(learning)}
+        with ExitStack() as stack:
+            files = {name: stack.enter_context(tempfile.TemporaryFile()) for name in learning}
 
             def parked(frame: pd.DataFrame) -> pd.DataFrame:
-                for name, path in files.items():
-                    with path.open("ab") as file:
-                        file.write(frame[name].to_numpy().tobytes())
+                for name, file in files.items():
+                    file.write(frame[name].to_numpy().tobytes())
                 return frame
 
+            def column(name: str) -> pd.Series:
+                files[name].seek(0)
+                return pd.Series(np.fromfile(files[name]), copy=False)
+
             levels = self._levels(map(parked, frames))
-            state = learned_state(formula, lambda n: pd.Series(np.fromfile(files[n]), copy=False))
+            state = learned_state(formula, column)
         return levels, state
 
     def _levels(self, frames: Iterable[pd.DataFrame]) -> Levels:

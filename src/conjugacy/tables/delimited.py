@@ -170,7 +170,7 @@ def _parse_uneven(block: str, layout: _Layout, first: int, name: str) -> tuple[B
                 )
             elif "".join(row[named:]).strip() and layout.separator in ", ":
                 raise InputError(
-                    f"{name}, row {first + len(rows)}: it has a value beyond the last named column. "
+                    f"{name}, row {first + len(rows)}: a value lies past the last named column. "
                     f"Name that column, or quote any cell that holds {layout.separator!r}."
                 )
             rows.append(row)

@@ -1,7 +1,7 @@
 """A design matrix, with where it came from and how to extend it to new rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -85,6 +85,17 @@ class Design:
         """The columns of X that each term makes. The intercept's term is "1"."""
         indices = self._encoder.right.term_indices
         return {str(term): tuple(columns) for term, columns in indices.items()}
+
+    def without_intercept(self) -> "Design":
+        """The other columns, coded as they were beside the intercept."""
+        if "1" not in self.terms:
+            return self
+        if len(self.names) == 1:
+            raise InputError(f"The formula {self.formula!r} needs a term besides the intercept.")
+        right = self._encoder.right.subset([t for t in self._encoder.formula.right if t != "1"])
+        kept = [index for index in range(len(self.names)) if index not in self.terms["1"]]
+        encoder = replace(self._encoder, right=right)
+        return replace(self, X=self.X[:, kept], names=tuple(right.column_names), _encoder=encoder)
 
     def encode(self, data: Any) -> NewRows:
         """The complete rows of another table, with the levels and transforms of this one."""

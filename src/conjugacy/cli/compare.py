@@ -1,0 +1,63 @@
+"""`conjugacy compare`: the closed form against its PyMC twin."""
+
+from argparse import ArgumentParser, Namespace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from conjugacy import tables
+from conjugacy.cli import options, output, regression
+
+if TYPE_CHECKING:
+    from conjugacy.studies.paths import Path
+
+_ROWS_CHECKED = 24  # of those to predict at
+
+
+def configure(parser: ArgumentParser) -> None:
+    regression.configure(parser)
+    options.add_sampler(parser)
+
+
+def run(args: Namespace) -> int:
+    data, formula = regression.table_and_formula(args)
+    output.prepare(args, [data, args.predict], default="conjugacy-report.html")
+    design = regression.for_model(args, tables.design(data, formula, **regression.reading(args)))
+    new = regression.new_rows(args, design)
+    given: dict[str, Any] = {"weights": design.weights, "names": design.names}
+    if new is not None:
+        given["X_new"] = new.X[:: -(-len(new.X) // _ROWS_CHECKED)]
+    if len(design.responses) > 1:
+        given["responses"] = design.responses
+
+    from conjugacy.reports import fitting
+
+    with regression.in_command_terms(design):
+        prior, notes = regression.prior(args, design)
+        sampler = options.sampler(args)
+
+        from conjugacy.studies.comparison import compare
+
+        given |= {"path": partial(_path, design), "seed": args.seed, "sampler": sampler}
+        comparison = compare(prior, design.X, design.y, **given)
+    fit = regression.fit(args, comparison.posterior, design, new, notes)
+    keys = fit.to_dict()
+    keys["warnings"] = list(dict.fromkeys([*comparison.warnings, *fit.warnings]))
+    output.deliver(
+        comparison,
+        args,
+        keys=keys,
+        rows=fit.to_rows(),
+        title=formula,
+        about=fitting.about(fit),
+        extra=list(fitting.beside_comparison(fit, said=comparison.warnings)),
+    )
+    return comparison.exit_code
+
+
+def _path(design: "tables.Design") -> "Path | None":
+    from conjugacy.studies.paths import Path
+
+    if (along := design.section()) is None:
+        return None
+    note = f"Held fixed: {along.held}." if along.held else ""
+    return Path(along.label, along.x, along.X, along.observed, design.responses[0], note)

@@ -1,0 +1,117 @@
+"""The options that several commands share."""
+
+import codecs
+import math
+import random
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING, Any
+
+from conjugacy.tables.file import File
+
+if TYPE_CHECKING:
+    from conjugacy.harness.sampler import Sampler
+
+_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+
+def add_output(parser: ArgumentParser, csv: bool = False) -> None:
+    """With `csv`, the record has `to_rows()`."""
+    suffixes = (".html", ".md", ".json", *[".csv"] * csv)
+    parser.set_defaults(suffixes=suffixes)
+    parser.add_argument("--json", action="store_true", help="print one JSON object, and no more")
+    parser.add_argument("--out", metavar="PATH", help=f"write a report: {', '.join(suffixes)}")
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed",
+        type=_seed,
+        default=random.SystemRandom().randrange(10**6),
+        metavar="N",
+        help="repeat an earlier run (default: a new seed, which the output gives)",
+    )
+
+
+def add_save_draws(parser: ArgumentParser) -> None:
+    parser.add_argument("--save-draws", metavar="PATH.nc", help="write the draws, for ArviZ")
+
+
+def add_sampler(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("sampler").add_argument
+    add("--draws", type=count, metavar="N", help="draws in each chain (default: 1000)")
+    add("--tune-steps", type=count, metavar="N", help="warm-up steps of each chain (default: 400)")
+    add("--chains", type=count, metavar="N", help="(default: 4)")
+    add("--target-accept", type=fraction, metavar="P", help="(default: 0.8)")
+
+
+def sampler(args: Namespace) -> "Sampler":
+    from conjugacy.harness.sampler import Sampler
+
+    given = {name: getattr(args, name) for name in ("draws", "chains", "target_accept")}
+    given["tune"] = args.tune_steps
+    return Sampler(**{name: value for name, value in given.items() if value is not None})
+
+
+def add_table(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--weights", metavar="COLUMN", help="a column that multiplies each row's noise precision")
+    add("--decimal", type=_mark, metavar="{point,comma}", help="the decimal mark, if in doubt")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first that has the columns)")
+    add("--encoding", type=_encoding, metavar="NAME", help="if not Unicode or Windows-1252")
+
+
+def table(args: Namespace, path: Any) -> File:
+    """The file at `path`, read as the options say. A bundled example stays as it is."""
+    if isinstance(path, File):
+        return path
+    return File(path, decimal=args.decimal, sheet=args.sheet, encoding=args.encoding)
+
+
+def finite(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ArgumentTypeError(f"must be a finite number, not {text!r}")
+    return value
+
+
+def positive(text: str) -> float:
+    if (value := finite(text)) <= 0:
+        raise ArgumentTypeError(f"must be positive, not {text}")
+    return value
+
+
+def fraction(text: str) -> float:
+    if not 0 < (value := finite(text)) < 1:
+        raise ArgumentTypeError(f"must be between 0 and 1, not {text}")
+    return value
+
+
+def count(text: str) -> int:
+    return _whole(text, least=1)
+
+
+def _seed(text: str) -> int:
+    return _whole(text, least=0)
+
+
+def _whole(text: str, least: int) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise ArgumentTypeError(f"must be a whole number, at least {least}, not {text!r}")
+    return int(text)
+
+
+def _mark(text: str) -> str:
+    if text not in _MARKS:
+        raise ArgumentTypeError(f"must be point or comma, not {text!r}")
+    return _MARKS[text]
+
+
+def _encoding(text: str) -> str:
+    try:
+        "".encode(codecs.lookup(text).name)
+    except LookupError:
+        raise ArgumentTypeError(f"must be an encoding such as cp1251, not {text!r}") from None
+    return text

@@ -1,0 +1,146 @@
+"""The page of `fit`, and the parts of it that `compare` shows beside its verdict."""
+
+import math
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from conjugacy.reports import style
+from conjugacy.reports.blocks import (
+    MAX_TABLE_ROWS,
+    Block,
+    Cell,
+    Facts,
+    Figure,
+    Formula,
+    Notice,
+    Number,
+    Page,
+    Section,
+    Table,
+    Text,
+)
+from conjugacy.reports.text import counted, printable
+from conjugacy.studies.fitting import Curve, Fit
+
+_FOLD = 40
+_FOLD_PREDICTIONS = 20
+_INPUTS_SHOWN = 3
+
+
+def page(fit: Fit) -> Page:
+    blocks = [*map(Notice, fit.warnings), Facts(about(fit)), *_coefficients(fit)]
+    blocks += [Facts(_facts(fit)), *map(Text, fit.notes), *_predictions(fit), *_credit(fit)]
+    blocks += [Section("Predictive", _curve(fit)), Section("Model", _formulas(fit))]
+    subtitle = "The closed form alone. The compare command also checks it against NUTS."
+    return Page(fit.design.formula, blocks, subtitle, seed=fit.seed)
+
+
+def about(fit: Fit) -> dict[str, Cell]:
+    origin = fit.design.origin
+    weights = f", weighted by {origin.weights}" if origin.weights else ""
+    return {"Data": f"{origin}{weights}", "Model": fit.prior}
+
+
+def beside_comparison(fit: Fit, said: Collection[str]) -> Iterator[Block]:
+    """What a comparison's page lacks. `said` holds the sentences that it has already."""
+    yield from (Notice(text) for text in fit.warnings if text not in said)
+    yield from (Text(text) for text in fit.notes if text not in said)
+    yield from _predictions(fit)
+    yield from _credit(fit)
+
+
+def _facts(fit: Fit) -> dict[str, Cell]:
+    return {
+        name[0].upper() + name[1:]: Number(value, spec=".3f") if "evidence" in name else value
+        for name, value in fit.facts.items()
+        if isinstance(value, str) or not math.isnan(value)
+    }
+
+
+def _ends(level: float) -> dict[str, str]:
+    return {"lower": f"{50 * (1 - level):.6g}%", "upper": f"{50 * (1 + level):.6g}%"}
+
+
+def _estimate(value: Any, sd: float | None) -> Cell:
+    """With enough digits to show what its sd can resolve."""
+    if not (isinstance(value, float) and value and sd and math.isfinite(value / sd)):
+        return value
+    return Number(value, min(max(4, math.ceil(math.log10(abs(value) / sd)) + 2), 15))
+
+
+def _coefficients(fit: Fit) -> Iterator[Block]:
+    if not fit.coefficients:
+        return
+    first = fit.coefficients[0]
+    titles = {"mean": "mean", "sd": "sd"} | _ends(fit.level)
+    titles |= {} if first.l1_map is None else {"l1_map": "L1 MAP"}
+    rows = [
+        [entry.name, *(_estimate(getattr(entry, key), entry.sd) for key in titles)]
+        for entry in fit.coefficients
+    ]
+    note = f"A dash is a moment that does not exist: {first.reason}." if first.reason else ""
+    yield Table(["coefficient", *titles.values()], rows, note=note, fold=_FOLD)
+
+
+def _predictions(fit: Fit) -> Iterator[Block]:
+    if fit.new is None or fit.predictions is None:
+        return
+    several = len(fit.design.responses)
+    titles = {"response": "response"} if several > 1 else {}
+    titles |= {"mean": "mean", "sd": "sd"}
+    titles |= _ends(fit.level) if "lower" in fit.predictions.columns else {}
+    inputs = fit.new.inputs if len(fit.new.inputs) <= _INPUTS_SHOWN else {}
+    rows = [
+        [
+            entry["row"],
+            *(_input(column[index // several]) for column in inputs.values()),
+            *(_estimate(entry[key], entry["sd"]) for key in titles),
+        ]
+        for index, entry in enumerate(islice(fit.predicted(), MAX_TABLE_ROWS))
+    ]
+    total = len(fit.new.X) * several
+    note = f"{fit.new.origin}."
+    if total > _FOLD_PREDICTIONS:
+        note += f" A .csv after --out gets all {counted(total, 'prediction')}."
+    columns = ["row", *inputs, *titles.values()]
+    yield Table(columns, rows, "Predictions of a new observation", note, _FOLD_PREDICTIONS)
+
+
+def _input(value: Any) -> Cell:
+    return value if isinstance(value, str) else Number(value, spec=".10g")
+
+
+def _credit(fit: Fit) -> Iterator[Block]:
+    if credit := fit.design.origin.credit:
+        yield Text(f"{fit.design.origin.source}: {credit}", quiet=True)
+
+
+def _curve(fit: Fit) -> Iterator[Block]:
+    if (curve := fit.curve()) is None:
+        return
+    banded = "lower" in curve.predictions.columns
+    caption = "The probability of a 1."
+    if banded:
+        caption = f"The mean and {100 * fit.level:.4g}% interval of a new observation."
+    if curve.along.held:
+        caption += f" Held fixed: {curve.along.held}."
+        caption += " The points are moved to those values by the fitted effects." * banded
+    yield Figure(partial(_draw, curve=curve, response=fit.design.responses[0]), caption, wide=True)
+
+
+def _draw(ax: Any, curve: Curve, response: str) -> None:
+    x, columns = curve.along.x, curve.predictions.columns
+    if "lower" in columns:
+        ax.fill_between(x, columns["lower"], columns["upper"], **style.fill(style.EXACT))
+    ax.plot(*curve.points.T, **style.DATA)
+    ax.plot(x, columns["mean"], **style.EXACT | {"label": "predictive mean"})
+    ax.set(xlabel=printable(curve.along.label), ylabel=printable(response))
+
+
+def _formulas(fit: Fit) -> Iterator[Block]:
+    from conjugacy import catalog
+
+    for heading, latex in catalog.pair_for(fit.posterior).formulas.items():
+        yield Formula(latex, heading)
