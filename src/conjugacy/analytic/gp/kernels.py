@@ -1,0 +1,146 @@
+"""The basic kernels (Rasmussen and Williams, Gaussian Processes for Machine Learning, §4.2).
+
+Each takes `sd`, and `columns` to read only some columns of X. A `length` or `period` is one
+number, or one for each column. A hyperparameter that is left out is tuned.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from conjugacy.analytic.gp.algebra import Basic, Value, inner
+from conjugacy.arrays import Array
+from conjugacy.errors import InputError
+
+type Shape = tuple[Array, Callable[[Array], dict[str, Any]]]
+
+# Correlations stop at e⁻¹⁰⁰, far below rounding: subnormal numbers slow a factorisation down.
+_FARTHEST = 100.0
+
+
+def _decay(exponent: Array) -> Array:
+    """exp(−exponent)."""
+    return np.exp(-np.minimum(exponent, _FARTHEST))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Radial(Basic):
+    """A function of r, where r² = Σⱼ ((xⱼ − x′ⱼ) / lengthⱼ)²."""
+
+    hyperparameters = ("length", "sd")
+
+    length: Value | None = None
+
+    @abstractmethod
+    def profile(self, r2: Array) -> tuple[Array, Callable[[], Array]]:
+        """k(r), and a function that gives −k′(r) / r."""
+
+    def shape(self, a: Array, b: Array) -> Shape:
+        lengths = self.per_column("length", a.shape[-1])
+        # Differences come first: expanding the square would cancel on inputs such as years.
+        squares = [np.square((a[..., j] - b[..., j]) / length) for j, length in enumerate(lengths)]
+        value, fall = self.profile(sum(squares[1:], squares[0]))
+
+        def slopes(weights: Array) -> dict[str, Any]:
+            # ∂k/∂log lengthⱼ = −k′(r)/r · rⱼ²
+            weighted = weights * fall()
+            return {"length": np.array([inner(weighted, square) for square in squares])}
+
+        return value, slopes
+
+
+@dataclass(frozen=True, kw_only=True)
+class SquaredExponential(_Radial):
+    """sd² exp(−r²/2), for distance r in lengths: very smooth functions."""
+
+    word = "se"
+
+    def profile(self, r2: Array) -> tuple[Array, Callable[[], Array]]:
+        value = _decay(r2 / 2)
+        return value, lambda: value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Matern(_Radial):
+    """Rougher functions. For distance r in lengths and s = √(2ν) r, it is sd² times
+
+    ν = ½: e⁻ˢ      ν = 3/2: (1 + s) e⁻ˢ      ν = 5/2: (1 + s + s²/3) e⁻ˢ
+    """
+
+    word = "matern"
+
+    nu: float = 2.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.nu not in (0.5, 1.5, 2.5):
+            raise InputError(f"The nu of matern must be 0.5, 1.5 or 2.5, got {self.nu!r}.")
+
+    def profile(self, r2: Array) -> tuple[Array, Callable[[], Array]]:
+        s = np.sqrt(2 * self.nu * r2)
+        decay = _decay(s)
+        if self.nu == 0.5:
+            return decay, lambda: np.divide(decay, s, out=np.zeros_like(s), where=s > 0)
+        if self.nu == 1.5:
+            return (1 + s) * decay, lambda: 3 * decay
+        return (1 + s + s * s / 3) * decay, lambda: 5 / 3 * (1 + s) * decay
+
+
+@dataclass(frozen=True, kw_only=True)
+class Periodic(Basic):
+    """sd² exp(−2 Σⱼ sin²(π (xⱼ − x′ⱼ) / periodⱼ) / lengthⱼ²). Its length has no units."""
+
+    word = "periodic"
+    hyperparameters = ("period", "length", "sd")
+
+    length: Value | None = None
+    period: Value | None = None
+
+    def shape(self, a: Array, b: Array) -> Shape:
+        count = a.shape[-1]
+        periods, lengths = self.per_column("period", count), self.per_column("length", count)
+        angles = [(a[..., j] - b[..., j]) * (np.pi / period) for j, period in enumerate(periods)]
+        squares = [np.square(np.sin(u) / ell) for u, ell in zip(angles, lengths, strict=True)]
+        value = _decay(2 * sum(squares[1:], squares[0]))
+
+        def slopes(weights: Array) -> dict[str, Any]:
+            # For angle u: ∂log k/∂log ℓ = 4 sin²u / ℓ²,  ∂log k/∂log period = 2 u sin 2u / ℓ²
+            weighted = weights * value
+            turns = np.array([inner(weighted, u * np.sin(2 * u)) for u in angles])
+            return {
+                "length": 4 * np.array([inner(weighted, square) for square in squares]),
+                "period": 2 * turns / lengths**2,
+            }
+
+        return value, slopes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linear(Basic):
+    """sd² (x − centre)ᵀ(x′ − centre): linear regression with prior sd `sd` on each slope."""
+
+    word = "linear"
+
+    centre: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (isinstance(self.centre, Real) and np.isfinite(self.centre)):
+            raise InputError(f"The centre of linear must be a number, got {self.centre!r}.")
+
+    def shape(self, a: Array, b: Array) -> Shape:
+        return np.einsum("...j,...j", a - self.centre, b - self.centre), lambda weights: {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constant(Basic):
+    """sd²: an unknown level, with prior sd `sd`."""
+
+    word = "constant"
+
+    def shape(self, a: Array, b: Array) -> Shape:
+        return np.ones(np.broadcast_shapes(a.shape[:-1], b.shape[:-1])), lambda weights: {}
