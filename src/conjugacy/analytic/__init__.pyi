@@ -13,6 +13,14 @@ from .gamma import GammaGamma as GammaGamma
 from .gamma import GammaInverseGamma as GammaInverseGamma
 from .gamma import GammaPareto as GammaPareto
 from .gamma import GammaPoisson as GammaPoisson
+from .gp.algebra import Kernel as Kernel
+from .gp.kernels import Constant as Constant
+from .gp.kernels import Linear as Linear
+from .gp.kernels import Matern as Matern
+from .gp.kernels import Periodic as Periodic
+from .gp.kernels import SquaredExponential as SquaredExponential
+from .gp.parser import parse_kernel as parse_kernel
+from .gp.process import GaussianProcess as GaussianProcess
 from .hypergeometric import BetaBinomialHypergeometric as BetaBinomialHypergeometric
 from .inverse_gamma import InverseGammaLaplace as InverseGammaLaplace
 from .inverse_gamma import InverseGammaNormal as InverseGammaNormal
