@@ -8,8 +8,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.linear.prior import positive
-from conjugacy.analytic.linear.rows import MAX_COLUMNS, checked_design, numbers, require_finite
+from conjugacy.analytic.linear.rows import MAX_COLUMNS, checked_design
+from conjugacy.analytic.validation import finite, positive
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
 
@@ -18,8 +18,8 @@ class PolynomialBasis:
     """1, u, u², …, u^degree, where u = (x − centre)/scale."""
 
     def __init__(self, degree: int, *, centre: float = 0.0, scale: float = 1.0) -> None:
-        require_finite(numbers(centre, "centre"), "centre")
-        self.degree, self.centre, self.scale = _degree(degree), centre, positive(scale, "scale")
+        self.degree = _degree(degree)
+        self.centre, self.scale = finite(centre, "centre"), positive(scale, "scale")
 
     def __call__(self, x: ArrayLike) -> Array:
         return ((_inputs(x, "x") - self.centre) / self.scale)[:, None] ** np.arange(self.degree + 1)

@@ -97,16 +97,16 @@ def _known_noise(prior: KnownNoiseRegression) -> Twin:
 
 
 def _unknown_noise(prior: UnknownNoiseRegression) -> Twin:
-    noise = {"noise_shape": prior.noise_shape, "noise_scale": prior.noise_scale}
+    noise: dict[str, Any] = {"noise_shape": prior.noise_shape, "noise_scale": prior.noise_scale}
     if isinstance(prior, GPriorRegression) and not prior.rows:
-        story = {"g": prior.g, "centred": prior.centred, "design": prior.design}
+        story: dict[str, Any] = {"g": prior.g, "centred": prior.centred, "design": prior.design}
         return partial(models.g_prior_regression, prior_mean=prior.prior.mean, **story, **noise)
     spread = _coefficient_prior(prior, "relative")
     return partial(models.unknown_noise_regression, **spread, **noise)
 
 
 def _several_responses(prior: MultiResponseRegression) -> Twin:
-    noise = {"noise_df": prior.noise_df, "noise_scale": prior.noise_scale}
+    noise: dict[str, Any] = {"noise_df": prior.noise_df, "noise_scale": prior.noise_scale}
     spread = _coefficient_prior(prior, "relative")
     return partial(models.multi_response_regression, **spread, **noise)
 

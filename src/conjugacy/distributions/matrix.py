@@ -16,9 +16,8 @@ class _Kronecker:
 
     batched = True
 
-    def __init__(self, loc: Array, row_root: Array, column_scale: ArrayLike) -> None:
-        self.loc, self.row_root = loc, row_root
-        self.column_root = np.linalg.cholesky(np.asarray(column_scale, dtype=float), upper=True)
+    def __init__(self, loc: Array, row_root: Array, column_root: Array) -> None:
+        self.loc, self.row_root, self.column_root = loc, row_root, column_root
 
     def _scales(self) -> Array:
         rows = np.linalg.norm(inverse(self.row_root), axis=1)
@@ -39,7 +38,9 @@ class MatrixNormal(_Kronecker):
     """Cov(Wᵢₖ, Wⱼₗ) = (RᵀR)⁻¹ᵢⱼ column_covₖₗ, for an upper-triangular `row_root` R."""
 
     def __init__(self, mean: Array, row_root: Array, column_cov: ArrayLike) -> None:
-        super().__init__(mean, row_root, column_cov)
+        super().__init__(
+            mean, row_root, np.linalg.cholesky(np.asarray(column_cov, float), upper=True)
+        )
 
     @property
     def mean(self) -> Array:
@@ -63,13 +64,13 @@ class MatrixNormal(_Kronecker):
 
 
 class MatrixT(_Kronecker):
-    """A matrix normal whose K × K column covariance is InvWishart(df + K − 1, column_scale).
+    """A matrix normal whose K × K column covariance is InvWishart(df + K − 1, UᵀU).
 
-    Each entry is then a t with `df` degrees of freedom.
+    U is the upper-triangular `column_root`. Each entry is a t with `df` degrees of freedom.
     """
 
-    def __init__(self, loc: Array, row_root: Array, column_scale: ArrayLike, df: float) -> None:
-        super().__init__(loc, row_root, column_scale)
+    def __init__(self, loc: Array, row_root: Array, column_root: Array, df: float) -> None:
+        super().__init__(loc, row_root, column_root)
         self.df = df
 
     @property

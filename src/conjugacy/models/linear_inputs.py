@@ -55,7 +55,7 @@ def inputs(
     X, y, weights = data
     columns, mean = X.shape[1], np.asarray(mean, dtype=float)
     if not (np.asarray(sd) > 0).all():
-        raise InputError(f"The prior's sd must be positive, or inf for a flat prior, got {sd}.")
+        raise InputError(f"The prior's sd must be positive, or inf for a flat prior, got {sd!r}.")
     try:
         mean = mean[:, None] if mean.ndim == 1 < y.ndim else mean
         mean = np.broadcast_to(mean, (columns, *y.shape[1:]))

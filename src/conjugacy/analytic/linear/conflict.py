@@ -1,7 +1,7 @@
 """Whether the data contradict the prior, judged by prior predictive tail probabilities."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import linalg, special
@@ -69,7 +69,7 @@ def _stated_noise(noise: Noise, responses: int) -> tuple[float, Array]:
     return noise.t_df(0, responses), squares
 
 
-def _tail(ratio: Array, count: int, df: float) -> Array:
+def _tail(ratio: Any, count: int, df: float) -> Any:
     """P(F(count, df) > ratio)."""
     if np.isinf(df):
         return special.chdtrc(count, count * ratio)

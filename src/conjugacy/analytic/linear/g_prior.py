@@ -5,11 +5,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.linear.prior import GaussianPrior, positive
+from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.propriety import require_independent
-from conjugacy.analytic.linear.rows import Names, numbers, require_columns
+from conjugacy.analytic.linear.rows import Names, require_columns
 from conjugacy.analytic.linear.summary import Summary, summarise, triangle
 from conjugacy.analytic.linear.unknown_noise import UnknownNoiseRegression
+from conjugacy.analytic.validation import finite_array, positive
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 
@@ -46,7 +47,7 @@ class GPriorRegression(UnknownNoiseRegression):
         g = None if g is None else positive(g, "g")
         vars(self).update(g=g, centred=centred, design=None, is_fixed=False)
         if design is not None:
-            design = np.atleast_1d(numbers(design, "design")).copy()
+            design = np.atleast_1d(finite_array(design, "design")).copy()
             fixed = self.fixed_by(summarise(design, np.zeros(len(design))), None)
             vars(self).update(vars(fixed), design=design.reshape(len(design), -1))
 

@@ -47,7 +47,7 @@ def leave_one_out(prior: "LinearRegression", X: Array, y: Array, weights: Array)
         errors = (Y - X @ posterior.solution.mean) / kept[:, None]
         log_density, left = _score(posterior, errors, kept * precision)
     mean, fixed = Y - errors, prior.fixed_by(data, None)
-    for row in np.flatnonzero(~((kept > CANCELLATION) & (left > CANCELLATION))):
+    for row in np.flatnonzero(~((kept > CANCELLATION) & (left > CANCELLATION))).tolist():
         log_density[row], mean[row] = _refit(fixed, X, Y, weights, row)
     return LeaveOneOut(log_density, mean if prior.several_responses else mean[:, 0])
 

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy.analytic.linear.noise import UnknownNoise
-from conjugacy.analytic.linear.prior import gaussian_prior, positive
+from conjugacy.analytic.linear.prior import gaussian_prior
 from conjugacy.analytic.linear.regression import LinearRegression
-from conjugacy.analytic.linear.rows import numbers
+from conjugacy.analytic.linear.summary import triangle
+from conjugacy.analytic.validation import finite_array, positive
 from conjugacy.arrays import Array, Seed
 from conjugacy.distributions.matrix import InverseWishart, MatrixNormal, MatrixT
-from conjugacy.distributions.normal import cholesky, precision_root
+from conjugacy.distributions.normal import cholesky, inverse
 from conjugacy.distributions.student import MultivariateT
 from conjugacy.errors import InputError
 
@@ -71,7 +72,7 @@ class MultiResponseRegression(LinearRegression):
 
     @property
     def coefficients(self) -> MatrixT:
-        return MatrixT(self.map, self.solution.root, self.noise_scale, self.df)
+        return MatrixT(self.map, self.solution.root, self.noise_cov.root, self.df)
 
     def given_noise(self, noise_cov: ArrayLike) -> MatrixNormal:
         """The distribution of W given Σ."""
@@ -82,9 +83,9 @@ class MultiResponseRegression(LinearRegression):
 
     def predictive(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> MultivariateT:
         """One t of K responses for each new row: its `logpdf` maps (rows, K) to (rows,)."""
-        parts, scale = self.predictive_parts(X_new, weights=weights), self.noise_scale
-        spread = parts.scale[:, 0] / np.sqrt(scale[0, 0])
-        return MultivariateT.from_root(parts.location, precision_root(scale), parts.df, spread)
+        parts, root = self.predictive_parts(X_new, weights=weights), self.noise_cov.root
+        spread = parts.scale[:, 0] / root[0, 0]
+        return MultivariateT.from_root(parts.location, triangle(inverse(root).T), parts.df, spread)
 
 
 def _inverse_wishart(df: float | None, scale: ArrayLike | None) -> UnknownNoise:
@@ -92,7 +93,7 @@ def _inverse_wishart(df: float | None, scale: ArrayLike | None) -> UnknownNoise:
         return UnknownNoise(0.0, None, REMEDY)
     if df is None or scale is None:
         raise InputError("Give both noise_df and noise_scale, or neither.")
-    root = cholesky(numbers(scale, "noise_scale"), "noise_scale")
+    root = cholesky(finite_array(scale, "noise_scale"), "noise_scale")
     if positive(df, "noise_df") <= len(root) - 1:
         raise InputError(
             f"noise_df must exceed {len(root) - 1} for {len(root)} responses, got {df}."

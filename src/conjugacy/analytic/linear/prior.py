@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.linear.rows import numbers, require_finite
+from conjugacy.analytic.validation import finite_array, float_array
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import cholesky, inverse, precision_root
 from conjugacy.errors import InputError
@@ -75,22 +75,16 @@ def gaussian_prior(
         raise InputError(f"Give only one of {' and '.join(f'{prefix}_{k}' for k in given)}.")
     kind, spread = next(iter(given.items()), ("precision", 0.0))
     name = f"{prefix}_{kind}"
-    root, mean = _root(numbers(spread, name), kind, name), numbers(mean, "prior_mean").copy()
-    require_finite(mean, "prior_mean")
+    root, mean = (
+        _root(float_array(spread, name), kind, name),
+        finite_array(mean, "prior_mean").copy(),
+    )
     if mean.ndim > 2 or (mean.ndim and root.ndim and len(mean) != len(root)):
         raise InputError(
             f"prior_mean has shape {mean.shape} and {name} {root.shape}: "
             "each needs one entry per coefficient, or a single number."
         )
     return GaussianPrior(mean, root)
-
-
-def positive(value: float, name: str) -> float:
-    """One finite number above zero."""
-    number = numbers(value, name)
-    if number.ndim or not 0 < number < np.inf:
-        raise InputError(f"{name} must be one positive, finite number, got {value}.")
-    return float(number)
 
 
 def _root(spread: Array, kind: str, name: str) -> Array:

@@ -139,7 +139,9 @@ class LinearRegression(ABC):
     @property
     def cov(self) -> Array:
         """The marginal covariance of w; for several responses, of w.ravel()."""
-        return t_variance(np.kron(self.solution.matrix(), self._t_shape()), self.df)
+        rows, noise = self.solution.matrix(), self._t_shape()
+        shape = rows[:, None, :, None] * noise[:, None, :]
+        return t_variance(shape.reshape(len(rows) * len(noise), -1), self.df)
 
     @property
     def sd(self) -> Array:

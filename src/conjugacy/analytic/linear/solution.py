@@ -142,7 +142,7 @@ def _combine_wide(prior: GaussianPrior, design: Array, response: Array) -> WideS
 
 def _orthonormal(tall: Array) -> Array:
     """The Q of a thin QR factorisation."""
-    identity = np.eye(*tall.shape, order="F")
+    identity = np.eye(len(tall), tall.shape[1], order="F")
     if not tall.size:
         return identity
     reflectors, blocks, _ = lapack.dgeqrt(min(32, *tall.shape), tall)

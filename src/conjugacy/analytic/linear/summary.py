@@ -12,7 +12,7 @@ from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 
 # Numbers in one block of rows, few enough to stay in the processor's cache.
-BLOCK = 2**15
+BLOCK = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Summary:
             return self if self.rows else other
         both = np.vstack([self.factor, other.factor])
         return Summary(
-            _reduce(both[:, : self.columns], both[:, self.columns :]),
+            _reduce(both[:, : self.columns], both[:, self.columns :])[0],
             self.rows + other.rows,
             self.columns,
             self.log_weight + other.log_weight,
@@ -69,12 +69,15 @@ def summarise(X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> S
     if weights is not None:
         weights = checked_weights(weights, len(X))
         log_weight, scales = float(np.log(weights).sum()), np.sqrt(weights)[:, None]
-    factor = _reduce(X, y[:, None] if y.ndim == 1 else y, scales)
+    factor, constant = _reduce(X, y[:, None] if y.ndim == 1 else y, scales)
     # NaN and infinity reach the factor, so the rows are searched only when there is one to find.
     if not np.isfinite(factor).all():
         checked_rows(X, y)
         raise InputError("The data are too large for floating point. Use larger units.")
-    return Summary(factor, len(X), X.shape[1], log_weight, _levels(X))
+    levels = np.full(X.shape[1], np.nan)
+    if len(X):
+        levels[constant] = X[0, constant]
+    return Summary(factor, len(X), X.shape[1], log_weight, levels)
 
 
 def triangle(matrix: Array) -> Array:
@@ -86,29 +89,22 @@ def triangle(matrix: Array) -> Array:
     return upper * np.where(upper.diagonal() < 0, -1.0, 1.0)[:, None]
 
 
-def _reduce(X: Array, Y: Array, scales: Array | None = None) -> Array:
+def _reduce(X: Array, Y: Array, scales: Array | None = None) -> tuple[Array, np.ndarray]:
+    """The factor of the scaled rows [X Y], and which columns of X are constant."""
     columns, width = X.shape[1], X.shape[1] + Y.shape[1]
     if len(X) <= width:
-        return np.hstack([X, Y]) * (1.0 if scales is None else scales)
-    height = min(len(X), max(BLOCK // width, 256))
+        constant = np.flatnonzero((X[:1] == X).all(axis=0))
+        return np.hstack([X, Y]) * (1.0 if scales is None else scales), constant
+    height = min(len(X), max(BLOCK // width, 1024))
     panel = min(width, 4 if width < 64 else 16)
-    upper = np.zeros((width, width), order="F")
+    upper, constant = np.zeros((width, width), order="F"), np.arange(columns)
     buffer = np.empty((height, width), order="F")
     for start in range(0, len(X), height):
         rows = slice(start, start + height)
         block = buffer[: len(X) - start]
         block[:, :columns], block[:, columns:] = X[rows], Y[rows]
+        constant = constant[(block[:, constant] == X[0, constant]).all(axis=0)]
         if scales is not None:
             block *= scales[rows]
         upper = lapack.dtpqrt(0, panel, upper, block, overwrite_a=True, overwrite_b=True)[0]
-    return upper
-
-
-def _levels(X: Array) -> Array:
-    levels = np.full(X.shape[1], np.nan)
-    if len(X):
-        sample = X[:: max(1, len(X) // 256)]
-        for column in np.flatnonzero((sample == X[0]).all(axis=0)):
-            if (X[:, column] == X[0, column]).all():
-                levels[column] = X[0, column]
-    return levels
+    return upper, constant

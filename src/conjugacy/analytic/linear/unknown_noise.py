@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy.analytic.linear.noise import UnknownNoise
-from conjugacy.analytic.linear.prior import gaussian_prior, positive
+from conjugacy.analytic.linear.prior import gaussian_prior
 from conjugacy.analytic.linear.regression import LinearRegression
+from conjugacy.analytic.validation import positive
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import MultivariateNormal
 from conjugacy.distributions.student import MultivariateT
