@@ -114,6 +114,7 @@ class Gallery:
 
     figures: Sequence[Figure]
     caption: str = ""
+    large: bool = False  # two to a line, not three
 
 
 @dataclass(frozen=True)

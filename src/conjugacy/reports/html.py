@@ -69,8 +69,8 @@ def _block(block: b.Block, level: int) -> str:
             return f"<pre>{html.escape(printable_lines(text))}</pre>"
         case b.Figure():
             return _figure([block], block.caption, "wide" if block.wide else "single")
-        case b.Gallery(figures, caption):
-            return _figure(figures, caption, "gallery") if figures else ""
+        case b.Gallery(figures, caption, large):
+            return _figure(figures, caption, "pair" if large else "gallery") if figures else ""
         case b.Section():
             return _section(block, level)
         case _:

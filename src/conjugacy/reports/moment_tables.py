@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from conjugacy.harness.detail import Row
 from conjugacy.reports.blocks import Cell, Number, Table
+from conjugacy.reports.text import estimate
 
 FOLD = 25
 _NOTE = "Δ is sampled minus {}, in Monte Carlo standard errors (MCSE)."
@@ -48,16 +49,6 @@ def _worst(rows: Iterable[Row]) -> float:
 def _cells(row: Row | None) -> list[Cell]:
     if row is None:
         return [None] * 3
-    digits = _digits(row)
+    claimed = estimate(row.claimed, row.mcse)
     spec = "+.1f" if abs(row.distance) < 1e4 else "+.0e"
-    return [
-        Number(row.claimed, digits),
-        Number(row.sampled, digits),
-        Number(row.distance, spec=spec),
-    ]
-
-
-def _digits(row: Row) -> int:
-    """Enough significant digits to show a difference of one MCSE."""
-    ratio = abs(row.claimed) / row.mcse if row.mcse > 0 else 0.0
-    return min(15, max(4, math.ceil(math.log10(ratio)) + 1)) if 0 < ratio < math.inf else 4
+    return [claimed, Number(row.sampled, claimed.digits), Number(row.distance, spec=spec)]

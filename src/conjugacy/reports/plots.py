@@ -1,12 +1,15 @@
 """The plots of a check. Each draws one record on the matplotlib Axes that it is given."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from conjugacy.harness.detail import Contour, Curve, Trace
 from conjugacy.reports import style
+
+if TYPE_CHECKING:
+    from conjugacy.studies.bands import Band, Bands
 
 _LABEL_LENGTH = 34
 
@@ -47,3 +50,27 @@ def trace(ax: Any, chains: Trace) -> None:
     for chain in chains.chains:
         ax.plot(np.linspace(0, 100, len(chain)), chain, linewidth=0.5, alpha=0.8)
     ax.set(xlabel="% of the chain", ylabel=short(chains.label, 22), xlim=(0, 100))
+
+
+def bands(ax: Any, found: "Bands") -> None:
+    """The data under the exact predictive band, with the edges of the other three."""
+    x, exact = found.path.x, found.exact
+    ax.fill_between(x, exact.lower, exact.upper, **style.fill(style.EXACT, 0.1) | {"label": None})
+    ax.plot(*found.points.T, **style.DATA, alpha=0.6 if len(found.points) < 400 else 0.35)
+    for band, look in _methods(found):
+        for edge in (band.lower, band.centre, band.upper):
+            ax.plot(x, edge, **look)
+    ax.set(xlabel=short(found.path.label), ylabel=short(found.path.response, 26))
+
+
+def band_widths(ax: Any, found: "Bands") -> None:
+    """What the bands hide when they nearly coincide: only two of them widen away from the data."""
+    for band, look in _methods(found):
+        ax.plot(found.path.x, band.half_width, **look)
+    ax.set(xlabel=short(found.path.label), ylabel="half-width of the band")
+
+
+def _methods(found: "Bands") -> list[tuple["Band", Mapping[str, Any]]]:
+    looks = (style.EXACT, style.SAMPLED, style.MAP, style.MLE)
+    pairs = zip((found.exact, found.sampled, found.map, found.mle), looks, strict=True)
+    return [(band, look) for band, look in pairs if band is not None]

@@ -1,7 +1,7 @@
 """The page of `check`, in parts that other pages reuse."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -27,8 +27,7 @@ from conjugacy.reports.moment_tables import FOLD, moment_table
 from conjugacy.reports.text import counted, number
 
 _MAX_FINDINGS = 10
-_MAX_TRACES = 6
-_COVARIANCES_SHOWN = 10
+_SHORT_FOLD = 10
 
 
 def page(result: Result) -> Page:
@@ -64,7 +63,10 @@ class CheckLayout:
         yield _statements(result.entries)
         yield from self._scope()
         yield Section("Model", self._model(model))
-        yield Section("Posterior", self._posterior(), terminal=True)
+        yield Section("Posterior", self._moments("parameter", "mean", "sd"), terminal=True)
+        if self.figures:
+            yield Section("Densities", self._densities())
+        yield Section("Covariances", self._moments("pair", "covariance", fold=_SHORT_FOLD))
         yield Section("Predictive", self._predictive(predictive))
         yield from more
         if result.health:
@@ -102,20 +104,12 @@ class CheckLayout:
             yield Text("The model as PyMC has it:", quiet=True)
             yield Code("\n".join(lines))
 
-    def _posterior(self) -> Iterator[Block]:
-        detail = self.result.detail
-        table = moment_table(detail.rows, ("mean", "sd"), "parameter", self.word)
+    def _moments(self, heading: str, *quantities: str, fold: int = FOLD) -> Iterator[Block]:
+        table = moment_table(self.result.detail.rows, quantities, heading, self.word, fold)
         if table.rows:
             yield table
-        if self.figures:
-            yield from self._posterior_figures()
-        covariances = moment_table(
-            detail.rows, ("covariance",), "pair", self.word, _COVARIANCES_SHOWN
-        )
-        if covariances.rows:
-            yield Section("Covariances", [covariances])
 
-    def _posterior_figures(self) -> Iterator[Block]:
+    def _densities(self) -> Iterator[Block]:
         detail = self.result.detail
         caption = f"The {self.word} densities"
         if any(curve.edges is not None for curve in detail.curves):
@@ -137,9 +131,7 @@ class CheckLayout:
     def _predictive(self, figures: Iterable[Block]) -> Iterator[Block]:
         yield from figures
         quantities = ("predictive mean", "predictive variance")
-        table = moment_table(self.result.detail.rows, quantities, "row", self.word, 10)
-        if table.rows:
-            yield replace(table, caption="At the rows that were checked")
+        yield from self._moments("checked at", *quantities, fold=_SHORT_FOLD)
 
     def _health(self, health: Health) -> Iterator[Block]:
         traces = self.result.detail.traces
@@ -155,9 +147,9 @@ class CheckLayout:
             }
         )
         if self.figures:
-            worst = sorted(traces, key=lambda trace: trace.ess_bulk)[:_MAX_TRACES]
+            worst = sorted(traces, key=lambda trace: -trace.rhat)
             panels = [Figure(partial(plots.trace, chains=t), f"Chains of {t.label}") for t in worst]
-            yield Gallery(panels, "Thinned chains, one to a colour, slowest mixing first.")
+            yield Gallery(panels, "Thinned chains, one to a colour, largest R-hat first.")
 
     def _sharpness(self) -> Iterator[Block]:
         entries = self.result.entries

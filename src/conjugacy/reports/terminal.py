@@ -64,9 +64,9 @@ def _blocks(blocks: Iterable[b.Block]) -> Iterator[RenderableType]:
                 yield from _table(block)
             case b.Code(text):
                 yield Text(printable_lines(text))
-            case b.Section(terminal=True):
+            case b.Section(terminal=True) if inside := list(_blocks(block.blocks)):
                 yield _text(block.title, "bold")
-                yield from _blocks(block.blocks)
+                yield from inside
 
 
 def _table(table: b.Table) -> Iterator[RenderableType]:

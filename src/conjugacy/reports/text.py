@@ -36,6 +36,13 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:.{digits - 1}e}"
 
 
+def estimate(value: float, error: float) -> Number:
+    """A number with enough significant digits to show a difference the size of `error`."""
+    ratio = abs(value) / error if error > 0 else 0.0
+    digits = math.ceil(math.log10(ratio)) + 1 if 0 < ratio < math.inf else 0
+    return Number(value, min(max(digits, 4), 15))
+
+
 def cell_text(cell: Cell) -> str:
     match cell:
         case str(text) | Badge(text=text):

@@ -1,0 +1,91 @@
+"""The page of `compare`: a check's page, with the closed form's formulas and predictions."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from conjugacy.reports import plots, style
+from conjugacy.reports.blocks import (
+    Block,
+    Facts,
+    Figure,
+    Formula,
+    Gallery,
+    Notice,
+    Page,
+    Table,
+    Text,
+)
+from conjugacy.reports.result import CheckLayout
+from conjugacy.reports.text import counted, number
+from conjugacy.studies.comparison import Comparison
+
+_ENTRIES_SHOWN = 6
+
+
+def page(comparison: Comparison) -> Page:
+    if comparison.verdict == "approximate":
+        layout = CheckLayout(comparison, "closed-form", style.EXACT | {"label": "closed form"})
+    else:
+        layout = CheckLayout(comparison, "exact", style.EXACT)
+    blocks = layout.blocks(
+        warnings=[*map(Notice, comparison.warnings), *map(Text, comparison.notes)],
+        model=_model(comparison),
+        predictive=_bands(comparison),
+    )
+    return Page(
+        comparison.title, blocks, _subtitle(comparison), comparison.seed, comparison.versions
+    )
+
+
+def _subtitle(comparison: Comparison) -> str:
+    text = "The closed form against its PyMC model"
+    if comparison.rows is None:
+        return text
+    return (
+        f"{text}, on {counted(comparison.rows, 'row')} × {counted(len(comparison.names), 'column')}"
+    )
+
+
+def _model(comparison: Comparison) -> Iterator[Block]:
+    for heading, latex in comparison.formulas.items():
+        yield Formula(latex, heading)
+    before, after = (
+        getattr(p, "hyperparameters", {}) for p in (comparison.prior, comparison.posterior)
+    )
+    if before:
+        rows = [[name, _value(before[name]), _value(after.get(name))] for name in before]
+        yield Table(("hyperparameter", "prior", "posterior"), rows)
+    if comparison.facts:
+        yield Facts(comparison.facts)
+
+
+def _value(value: Any) -> str:
+    """A number, or the start of a vector or matrix."""
+    if value is None or isinstance(value, bool | str):
+        return "" if value is None else str(value)
+    if np.ndim(value) == 0:
+        return f"{value:.6g}"
+    shown = [_value(item) for item in value[:_ENTRIES_SHOWN]]
+    return f"[{', '.join(shown + ['…'] * (len(value) > _ENTRIES_SHOWN))}]"
+
+
+def _bands(comparison: Comparison) -> Iterator[Block]:
+    if (found := comparison.bands) is None:
+        return
+    caption = [f"The centre and {found.level:.0%} band of a new observation"]
+    caption[0] += "." if found.weight == 1 else f" of median weight, {number(found.weight)}."
+    if found.path.note:
+        caption += [found.path.note, "The points are moved there by the fitted effects."]
+    if len(found.points) < (comparison.rows or 0):
+        caption += [f"A random {len(found.points):,} of the rows are shown."]
+    caption += ["The MLE and the MAP ignore the uncertainty of w, so their bands never widen."]
+    if found.mle is None:
+        caption += ["These data have no MLE."]
+    panels = [
+        Figure(partial(plots.bands, found=found), "Predictive bands"),
+        Figure(partial(plots.band_widths, found=found), "Half-widths of the predictive bands"),
+    ]
+    yield Gallery(panels, " ".join(caption), large=True)

@@ -1,0 +1,105 @@
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import conjugacy
+from conjugacy import catalog
+from conjugacy.harness.detail import Row
+from conjugacy.harness.result import Entry, Finding
+from conjugacy.reports import plots, style
+from conjugacy.reports.mathml import mathml
+from conjugacy.reports.moment_tables import moment_table
+from conjugacy.reports.text import cell_text
+
+
+def cells(table):
+    return [[cell_text(cell) for cell in row] for row in table.rows]
+
+
+def test_every_format_has_the_verdict_and_the_main_table(make_result):
+    report = conjugacy.report(make_result(distances=[2.5, -0.7]))
+    for text in (report.html(), report.markdown(), report.text()):
+        places = [
+            text.index(w) for w in ("The claim is right.", "1e-09 sd", "1.525", "+2.5", "-0.7")
+        ]
+        assert places == sorted(places)
+    for text in (report.html(), report.markdown()):
+        assert all(word in text for word in ("seed=2718", "pymc 6.5.1", "1.001", "3,000 bulk"))
+
+
+def test_a_failure_says_what_to_change_and_rules_nothing_out(make_result):
+    finding = Finding("parameter", "shape is 8.0, should be 7.5: ½ too large")
+    entries = (
+        Entry("a", "posterior", "t", (), "pass"),
+        Entry("b", "posterior", "gamma", (), "fail", findings=(finding,)),
+    )
+    text = conjugacy.report(make_result(verdict="fail", entries=entries)).text()
+    assert f"b: {finding.text}" in text
+    assert re.search(r"b +gamma +fail +skipped *\na +t +pass", text)
+    assert "rules out" not in text
+
+
+def test_what_weakens_a_verdict_stands_beside_it(make_result):
+    health = replace(make_result().health, problems=("12 divergences",))
+    entry = Entry("a", "posterior", "t", notes=("Its tails are too heavy.",))
+    result = make_result(health=health, entries=(entry,), scope="marginals only", unclaimed=("b",))
+    text = conjugacy.report(result).text()
+    assert all(w in text for w in ("12 divergences", "too heavy", "marginals only", "about b"))
+
+
+def test_500_coefficients_stay_small_with_the_worst_first(make_result):
+    distances = [0.0] * 500
+    distances[7], distances[432] = 3.0, -4.0
+    report = conjugacy.report(make_result([f"w[{i}]" for i in range(500)], distances))
+    lines = [line for line in report.text().splitlines() if line.startswith("w[")]
+    assert [line.split()[0] for line in lines[:2]] == ["w[432]", "w[7]"]
+    assert len(lines) == 25
+    page = report.html()
+    assert "w[499]" in page
+    assert len(page.encode()) < 1_000_000
+
+
+def test_a_table_keeps_the_digits_in_which_the_two_differ():
+    row = Row("w", "mean", "w", 1e9 + 0.5, 1e9 + 0.53, 0.02)
+    table = moment_table([row], ["mean"], "parameter", "exact")
+    assert cells(table) == [["w", "1000000000.50", "1000000000.53", "+1.5"]]
+
+
+def test_without_draws_a_table_has_no_sampled_columns():
+    rows = [Row(entry, "mean", "w", 2.0, np.nan, np.nan) for entry in ("w | a", "marginal of w")]
+    table = moment_table(rows, ["mean", "sd"], "parameter", "claimed")
+    assert table.columns == ["parameter", "claimed mean", "claimed sd"]
+    assert cells(table) == [["w (w | a)", "2.000", "–"], ["w (marginal of w)", "2.000", "–"]]
+
+
+def test_claim_draws_and_repair_share_one_plot(make_result):
+    curve = make_result().detail.curves[0]
+    ax = Figure().add_subplot()
+    plots.density(ax, replace(curve, repaired=curve.claimed / 2))
+    drawn = dict(zip(*reversed(ax.get_legend_handles_labels()), strict=True))
+    assert (drawn["claim"].get_ydata() == curve.claimed).all()
+    assert (drawn["repaired"].get_ydata() == curve.claimed / 2).all()
+    assert (drawn["sampled"].get_data().values == curve.heights).all()
+    assert drawn["claim"].get_color() == style.EXACT["color"]
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("w[a]", "density")
+
+
+def test_a_page_neither_takes_nor_changes_the_users_plot_settings(make_result):
+    report = conjugacy.report(make_result(["w"]))
+    usual = report.html()
+    with matplotlib.rc_context({"figure.facecolor": "black", "font.size": 30}):
+        assert report.html() == usual
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+@pytest.mark.parametrize("name", catalog.PAIRS)
+def test_every_formula_of_the_catalog_is_typeset(name):
+    for latex in catalog.PAIRS[name].formulas.values():
+        text = "".join(ElementTree.fromstring(f"<p>{mathml(latex)}</p>").itertext())
+        assert text
+        assert not set(text) & set("\\&~")
