@@ -1,0 +1,135 @@
+"""Claimed densities over histograms of the draws."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from conjugacy.arrays import Array
+from conjugacy.harness import laws
+from conjugacy.harness.claims import Statement
+from conjugacy.harness.detail import Contour, Curve
+from conjugacy.harness.draws import Draws
+from conjugacy.harness.graphs import count, take
+from conjugacy.harness.judgement import Explanation
+
+_GRID = 240
+_MIXED = 64  # conditionals averaged into a marginal
+_RINGS = (0.5, 0.9, 0.99)
+
+
+class Marginal:
+    """One component's density, averaged over some laws: exact where known, or else smoothed draws."""
+
+    def __init__(self, mixture: Sequence[laws.Law], index: int, rng: np.random.Generator) -> None:
+        each = max(1, 4000 // len(mixture))
+        self.discrete = mixture[0].discrete
+        self._parts = [law.component(np.unravel_index(index, law.shape)) for law in mixture]
+        if self._parts[0] is None:
+            drawn = [law.draw(each, rng).reshape(each, -1)[:, index] for law in mixture]
+        else:
+            drawn = [part.draw(each, rng) for part in self._parts]  # type: ignore[union-attr]
+        self.draws = np.concatenate(drawn)
+        self.circular = mixture[0].circular
+
+    def density(self, x: Array) -> Array:
+        if self._parts[0] is not None:
+            return np.mean([np.exp(part.logpdf(x)) for part in self._parts], axis=0)  # type: ignore[union-attr]
+        if self.discrete:
+            return (self.draws[:, None] == x).mean(axis=0)
+        width = (
+            0.9 * np.subtract(*np.percentile(self.draws, [75, 25])) / 1.34 * len(self.draws) ** -0.2
+        )
+        z = (x - self.draws[:, None]) / width  # a Gaussian kernel, with Silverman's width
+        return np.exp(-z * z / 2).mean(axis=0) / (width * np.sqrt(2 * np.pi))
+
+
+def statement_curve(
+    statement: Statement,
+    index: int,
+    names: tuple[str, str],
+    draws: Draws | None,
+    why: Explanation,
+    rng: np.random.Generator,
+) -> Curve | None:
+    """A function is averaged over the draws of what it names, or shown where it was repaired."""
+    drawn = (
+        None
+        if draws is None
+        else draws.points[statement.name].reshape(np.prod(draws.shape), -1)[:, index]
+    )
+    if not statement.given or draws is None:
+        law = why.claimed if statement.given else statement.example
+        if law is None:
+            return None
+        return curve(
+            names,
+            Marginal([law], index, rng),
+            why.repaired and Marginal([why.repaired], index, rng),
+            drawn,
+        )
+    points = draws.thinned(_MIXED).points
+    claimed = Marginal([statement.at(take(points, i)) for i in range(count(points))], index, rng)
+    repaired = None
+    if why.repaired is not None:
+        # The repair is known at one setting. Carry its change of centre and spread to the others.
+        (m, v), (m_right, v_right) = (
+            [a[index] for a in law.moments()] for law in (why.claimed, why.repaired)
+        )
+        repaired = _Moved(claimed, m, m_right, np.sqrt(v_right / v))
+    return curve(names, claimed, repaired, drawn)
+
+
+class _Moved:
+    def __init__(self, marginal: Marginal, centre: float, to: float, ratio: float) -> None:
+        self.draws = to + (marginal.draws - centre) * ratio
+        self.density = lambda x: marginal.density(centre + (x - to) / ratio) / ratio
+
+
+def curve(names: tuple[str, str], claimed: Marginal, repaired: Any, drawn: Any) -> Curve | None:
+    sources = [s for s in (claimed.draws, repaired and repaired.draws, drawn) if s is not None]
+    ranges = np.array([np.quantile(s, [0.002, 0.998]) for s in sources])
+    ranges = np.array([[-np.pi, np.pi]]) if claimed.circular else ranges
+    low, high = ranges[:, 0].min(), ranges[:, 1].max()
+    if not np.isfinite(high - low) or (high == low and not claimed.discrete):
+        return None
+    if claimed.discrete:
+        step = max(1, int(high - low) // _GRID)
+        x = np.arange(np.floor(low), np.ceil(high) + 1, step)
+        edges = np.append(x, x[-1] + step) - step / 2
+    else:  # a grid for each source, since a wrong claim can be far narrower or far away
+        x = np.unique([np.linspace(a, b, _GRID // len(ranges)) for a, b in [*ranges, (low, high)]])
+        edges = np.linspace(*ranges[-1], 41)
+    heights = None if drawn is None else np.histogram(drawn, edges)[0] / len(drawn) / np.diff(edges)
+    mended = repaired.density(x) if repaired else None
+    return Curve(
+        *names,
+        x,
+        claimed.density(x),
+        mended,
+        None if drawn is None else edges,
+        heights,
+        claimed.discrete,
+    )
+
+
+def contour(law: laws.Elliptical, labels: list[str], drawn: Array) -> Contour:
+    """Ellipses around the two most correlated components."""
+    centre, scale = law.parts()
+    sd = np.sqrt(np.diag(scale))
+    i, j = np.triu_indices(law.size, 1)
+    k = np.argmax(np.abs(scale[i, j] / sd[i] / sd[j]))
+    pair = [i[k], j[k]]
+    rho = np.clip(scale[i[k], j[k]] / sd[pair].prod(), -1, 1)
+    angle = np.linspace(0, 2 * np.pi, 181)
+    ring = np.column_stack([np.cos(angle), np.cos(angle - np.arccos(rho))]) * sd[pair]
+    # The squared radius is χ²₂ for a normal, and 2·F(2, ν) for a t.
+    squares = {
+        p: special.chdtri(2, 1 - p) if np.isinf(law.df) else 2 * special.fdtri(2, law.df, p)
+        for p in _RINGS
+    }
+    rings = {p: centre[pair] + np.sqrt(square) * ring for p, square in squares.items()}
+    return Contour(
+        (labels[pair[0]], labels[pair[1]]), rings, drawn.reshape(len(drawn), -1)[:, pair]
+    )

@@ -1,0 +1,138 @@
+"""The model's likelihood of new values of an observed variable, row by row."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pymc.distributions.moments.means import mean as mean_of
+from pymc.distributions.shape_utils import change_dist_size
+from pytensor.graph import Variable
+
+from conjugacy.arrays import Array
+from conjugacy.errors import InputError
+from conjugacy.harness.claims import by_name, require_known
+from conjugacy.harness.graphs import Points, Program, stabilised
+from conjugacy.harness.target import Target
+
+# The variance of a new value given the parameters. PyMC itself has only the means.
+_VARIANCES: Mapping[type, Callable[..., Any]] = {
+    pm.Normal: lambda mu, sigma: sigma**2,
+    pm.StudentT: lambda nu, mu, sigma: pt.switch(nu > 2, sigma**2 * nu / (nu - 2), np.nan),
+    pm.Poisson: lambda mu: mu,
+    pm.Bernoulli: lambda p: p * (1 - p),
+    pm.Binomial: lambda n, p: n * p * (1 - p),
+    pm.Exponential: lambda scale: scale**2,
+    pm.Gamma: lambda shape, scale: shape * scale**2,
+}
+
+
+def with_new_data(target: Target, new_data: Any) -> Target:
+    """The same model with some of its `pm.Data` replaced. The user's model is left as it is."""
+    changed = copy.copy(target)
+    changed.data = list(target.data)
+    known = {v.name: v for v in target.model.data_vars}
+    slots = {v.name: i for i, v in enumerate(target.structure.data)}
+    for name, value in by_name(new_data, "new_data").items():
+        require_known(name, known, "new_data names", "pm.Data")
+        variable = known[name]
+        try:
+            numbers = np.asarray(value, float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"new_data['{name}'] is not an array of numbers.") from error
+        if numbers.ndim != variable.ndim:
+            raise InputError(
+                f"new_data['{name}'] has shape {numbers.shape}, but the model's has "
+                f"{variable.ndim} axes: {np.shape(variable.get_value())}."
+            )
+        if not np.isfinite(numbers).all() or not numbers.size:
+            raise InputError(f"new_data['{name}'] is empty, or holds NaN or infinity.")
+        if "float" not in variable.dtype and (numbers.astype(variable.dtype) != numbers).any():
+            raise InputError(
+                f"new_data['{name}'] holds fractions, but the model's is {variable.dtype}. "
+                "Give pm.Data floats."
+            )
+        if name in slots:
+            changed.data[slots[name]] = numbers.astype(variable.dtype)
+        for dim, length in zip(
+            target.model.named_vars_to_dims.get(name, ()), numbers.shape, strict=False
+        ):
+            if dim is not None and dim in slots and dim not in known:
+                changed.data[slots[dim]] = np.asarray(length, changed.data[slots[dim]].dtype)
+    return changed
+
+
+class Likelihood:
+    """p(y* | θ) for one observed variable."""
+
+    def __init__(self, target: Target, name: str) -> None:
+        require_known(name, target.observed, "predictive= names", "observed variable")
+        self.target, self.name = target, name
+        s = target.structure
+        rv = next(rv for rv in s.observed if rv.name == name)
+        # Freed from the size of the observed data, it has as many rows as its parameters do.
+        self._rv = s.once(("unsized", name), lambda: change_dist_size(rv, None))
+        self.discrete = "float" not in rv.dtype
+        self.event_ndim: int = getattr(rv.owner.op, "ndim_supp", 0) or 0
+
+    def logpdf(self, points: Points, value: Any) -> Array:
+        """(points, *rows), for one value of y*."""
+        return self._evaluate(pm.logp, points, value)
+
+    def cdf(self, points: Points, value: Any) -> Array | None:
+        try:
+            return np.exp(self._evaluate(pm.logcdf, points, value))
+        except NotImplementedError:
+            return None
+
+    def _evaluate(self, function: Any, points: Points, value: Any) -> Array:
+        s, rv = self.target.structure, self._rv
+        value = np.asarray(value, rv.dtype)
+        value = value.reshape((1,) * (rv.ndim - value.ndim) + value.shape)
+        single = tuple(1 if n == 1 else None for n in value.shape)
+
+        def build() -> Program:
+            new = pt.tensor(dtype=rv.dtype, shape=single)
+            return s.program(stabilised(s.at_values([function(rv, new)])), new)
+
+        program = s.once((function, self.name, single), build)
+        return self.target.run(program, points, [*self.target.data, value], cells=8 * value.size)[0]
+
+    def simulate(self, points: Points, rows: tuple[int, ...], rng: np.random.Generator) -> Any:
+        s = self.target.structure
+
+        def build() -> Program:
+            size = pt.tensor(dtype="int64", shape=(len(rows),))
+            resized = change_dist_size(self._rv, size, expand=False)
+            return Program(
+                s.at_values([resized]), [], [*s.data, *(s.natural[v] for v in s.free), size]
+            )
+
+        program = s.once(("simulate", self.name, len(rows)), build)
+        given = [np.asarray(points[rv.name], rv.dtype) for rv in s.free]
+        return np.stack(
+            [
+                program(
+                    [], [*self.target.data, *map(np.asarray, point), np.array(rows, "int64")], rng
+                )[0]
+                for point in zip(*given, strict=True)
+            ]
+        )
+
+    def moments(self, points: Points, rows: int) -> list[Array] | None:
+        """E[y* | θ] and Var[y* | θ], each (points, *rows) or broadcastable to it; None if unknown."""
+        s, rv = self.target.structure, self._rv
+        rule = next(
+            (r for family, r in _VARIANCES.items() if isinstance(rv.owner.op, family)), None
+        )
+        if rule is None:
+            return None
+
+        def build() -> Program:
+            parameters: list[Variable] = list(rv.owner.op.dist_params(rv.owner))
+            pair = [pt.atleast_Nd(m, n=rv.ndim) for m in (mean_of(rv), rule(*parameters))]
+            return s.program(s.at_values(pair))
+
+        return self.target.run(s.once(("moments", self.name), build), points, cells=8 * rows)

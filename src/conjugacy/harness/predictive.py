@@ -1,0 +1,186 @@
+"""Is a claimed predictive the model's likelihood, averaged over the posterior?
+
+Simulating y* would bury a small error in noise. Instead the claim's density at three central values
+of each row is held against the average of the likelihood there.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from conjugacy.arrays import Array
+from conjugacy.errors import InputError, require_at_most
+from conjugacy.harness import ancestral, laws
+from conjugacy.harness.claims import Statement, blaming
+from conjugacy.harness.draws import Draws
+from conjugacy.harness.graphs import Points, count
+from conjugacy.harness.judgement import Judgement
+from conjugacy.harness.likelihood import Likelihood
+from conjugacy.harness.mismatch import explain_predictive
+from conjugacy.harness.naming import in_words
+from conjugacy.harness.recognition import NotADistribution, recognise
+from conjugacy.harness.result import Resolution
+from conjugacy.harness.statistics import Tests, Worst, widening, worst
+from conjugacy.harness.target import Target, indexed
+
+MAX_PREDICTIVE_ROWS = 10_000
+
+_LEVELS = (0.5, 0.1, 0.9)
+_FEWEST_EFFECTIVE = 200  # of the draws that carry an average of densities
+_SAMPLED_CELLS = 4_000_000  # draws × rows
+_OWN_CELLS = 400_000
+_OWN_ALPHA = 1e-6
+_ROUNDING = 1e-8
+
+
+class Predictive:
+    """A claim about new values of the observed variable `name`, one marginal for each row."""
+
+    kind = "predictive"
+    given: tuple[str, ...] = ()
+
+    def __init__(self, name: str, dist: Any, target: Target, slack: float) -> None:
+        self.name, self.target, self._slack = name, target, slack
+        self.likelihood = Likelihood(target, name)
+        self.invalid: str | None = None
+        try:
+            with self.blamed():
+                self._read(dist)
+        except NotADistribution as error:
+            self.invalid = str(error.__cause__)
+        self.words = in_words(dist)
+
+    def blamed(self) -> Any:
+        return blaming(f"The predictive for '{self.name}'")
+
+    def _read(self, dist: Any) -> None:
+        law = recognise(dist, None, self.likelihood.discrete)
+        events, seen = self.likelihood.event_ndim, np.shape(self.target.observed[self.name])
+        event = seen[len(seen) - events :]
+        if law.separate and events:
+            raise InputError(f"is univariate, but each row of '{self.name}' is a vector")
+        if not law.separate and not events and law.size > 1:
+            raise InputError("is a joint distribution; give one marginal for each row instead")
+        if events and law.shape[-events:] != event and law.size != math.prod(event):
+            raise InputError(f"describes values of shape {law.shape}, but a row has shape {event}")
+        one = np.ravel(law.draw(1, np.random.default_rng(0)))[: math.prod(event)].reshape(event)
+        try:
+            start = {name: value[None] for name, value in self.target.centre.items()}
+            needed = self.likelihood.logpdf(start, one).shape[1:]
+        except (ValueError, IndexError, AssertionError) as error:
+            raise InputError(
+                "cannot be checked, as new_data does not fit the model. It must replace every "
+                f"pm.Data that has a value for each row ({str(error).splitlines()[0]})"
+            ) from error
+        own = law.shape[: len(law.shape) - events]
+        pairs = list(zip(reversed(own), reversed(needed), strict=False))
+        if len(own) > len(needed) or any(1 not in (a, b) and a != b for a, b in pairs):
+            raise InputError(f"has rows of shape {own}, but the model's have shape {needed}")
+        self.rows = np.broadcast_shapes(own, needed)
+        remedy = "Pass new_data with fewer rows."
+        require_at_most(math.prod(self.rows), MAX_PREDICTIVE_ROWS, "predictive rows", remedy)
+        self.law = recognise(dist, self.rows, law.discrete) if law.separate else law
+        self._event = event
+        self.labels = indexed(self.name, [range(n) for n in self.rows])
+
+    def simulate(self, draws: Draws, seed: int) -> Any:
+        """One y* for each draw, shaped (draws, *rows)."""
+        return self.likelihood.simulate(draws.points, self.rows, np.random.default_rng(seed))
+
+    def _values(self, rng: np.random.Generator) -> list[tuple[Any, Array]]:
+        """Central values of y*, each with the claim's log density for every row."""
+        law = self.law
+        if isinstance(law, laws.Univariate):
+            values = law.quantile(np.array(_LEVELS))
+            return [(v, np.broadcast_to(law.pointwise(v), self.rows)) for v in values]
+        draws = law.draw(12, rng)
+        logq = np.array([np.broadcast_to(law.pointwise(v), self.rows) for v in draws])
+        draws = np.broadcast_to(
+            draws.reshape(
+                12, *(1,) * (len(self.rows) + len(self._event) + 1 - draws.ndim), *law.shape
+            ),
+            (12, *self.rows, *self._event),
+        )
+        best = np.argsort(-logq, axis=0)[[0, 2, 4]]
+        padded = best.reshape(best.shape + (1,) * len(self._event))
+        return list(
+            zip(
+                np.take_along_axis(draws, padded, 0), np.take_along_axis(logq, best, 0), strict=True
+            )
+        )
+
+    def _terms(self, points: Points, value: Any, logq: Array) -> tuple[Array, Any]:
+        """Terms whose mean should be zero, (draws, rows), and which rows have no usable ones."""
+        n = count(points)
+        ratio = np.exp(self.likelihood.logpdf(points, value) - logq).reshape(n, -1)
+        effective = ratio.sum(axis=0) ** 2 / np.einsum("ij,ij->j", ratio, ratio)  # Kish
+        thin = ~(effective >= max(_FEWEST_EFFECTIVE, 0.03 * n * (not self.likelihood.event_ndim)))
+        ratio -= 1
+        if thin.any() and isinstance(self.law, laws.Univariate) and self.law.mapped:
+            # Far from the data a few draws carry the density's average, but all carry the CDF's.
+            # An error in the mean or sd moves it a fifth as much.
+            cdf = self.likelihood.cdf(points, value)
+            if cdf is not None:
+                ratio[:, thin] = 5 * (cdf - self.law.cdf(value)).reshape(n, -1)[:, thin]
+                thin = np.isnan(ratio).any(axis=0)
+        ratio[:, thin] = 0
+        return ratio, thin
+
+    def judge_draws(self, draws: Draws, alpha: float, rng: np.random.Generator) -> Judgement:
+        """The sampled check: average over the sampler's draws."""
+        draws = draws.thinned(max(800, _SAMPLED_CELLS // math.prod(self.rows)))
+        return self._judge(draws.points, draws.shape[0], alpha, rng)
+
+    def judge_chain(self, chain: Sequence[Statement], rng: np.random.Generator) -> Judgement:
+        """The exact check: average over the confirmed posterior's own draws, twice before failing."""
+        most = 16 if self.likelihood.event_ndim else 400
+        each = int(np.clip(_OWN_CELLS // math.prod(self.rows) // ancestral.GROUPS, 8, most))
+        for more in (1, 2):
+            points = ancestral.grouped_draws(chain, more * each, rng)
+            judgement = self._judge(points, None, _OWN_ALPHA, rng)
+            if judgement.outcome == "pass":
+                break
+        return judgement
+
+    def _judge(
+        self, points: Points, chains: int | None, alpha: float, rng: np.random.Generator
+    ) -> Judgement:
+        families, unusable = [], []
+        with self.blamed():
+            values = self._values(rng)
+        for value, logq in values:
+            terms, thin = self._terms(points, value, logq)
+            if chains is None:
+                terms = terms.reshape(ancestral.GROUPS, -1, terms.shape[1]).mean(axis=1)
+            families.append(self._tests(terms, chains))
+            unusable.append(thin)
+        found = worst(families, chains, alpha)
+        blind = np.all(unusable, axis=0) | (np.any(unusable, axis=0) & self.law.separate)
+        if blind.any() and not found.disagrees:
+            note = (
+                f"too few draws give any likelihood to the claim's central values of "
+                f"{self.labels[int(blind.argmax())]}: it is far off, or far from the data"
+            )
+            return Judgement("inconclusive", found.distance, found.limit, note=note)
+        return Judgement(
+            "fail" if found.disagrees else "pass",
+            found.distance,
+            found.limit,
+            rules_out=lambda: _resolution(families, chains, found),
+            explain=lambda: explain_predictive(self, points, found, families),
+        )
+
+    def _tests(self, terms: Array, chains: int | None) -> Tests:
+        tests = Tests.means(terms, self.labels.__getitem__)
+        floor = ancestral.standard_error(terms) if chains is None else tests.floor
+        floor = np.maximum(floor, max(_ROUNDING, self._slack / 4))
+        return Tests(tests.error, floor, tests.series, tests.label)
+
+
+def _resolution(families: Sequence[Tests], chains: int | None, found: Worst) -> Resolution:
+    """A relative error δ in the sd moves the central density by δ; a shift of δ sd, the others by more."""
+    errors = [t.floor.max() * widening(t.series(int(t.floor.argmax())), chains) for t in families]
+    centre, *sides = (1.3 * (found.limit + 2.5) * error for error in errors)
+    return Resolution(float(max(sides)), float(centre))

@@ -1,0 +1,114 @@
+"""Where the exact check looks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from conjugacy.errors import InputError
+from conjugacy.harness.claims import Statement, in_order
+from conjugacy.harness.draws import Draws
+from conjugacy.harness.graphs import Points, count, join, take
+from conjugacy.harness.laws import Law
+from conjugacy.harness.target import Target
+
+_MOST_EDGES = 24
+_MOST_ENUMERATED_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Values of all the free variables."""
+
+    typical: Points  # near the posterior, as far as is known
+    scattered: Points  # from the prior
+
+
+def pool_for(
+    target: Target, claimed: Sequence[Statement], draws: Draws | None, rng: np.random.Generator
+) -> Pool:
+    scattered = target.scattered(2 if target.is_large else 16, rng)
+    n = 3 if target.is_large else 8
+    if draws is not None and set(target.free) <= set(draws.values):
+        points = {name: draws.points[name] for name in target.free}
+        typical = take(points, rng.choice(count(points), n, replace=False))
+        if np.isfinite(target.logp(typical)).all():
+            return Pool(typical, scattered)
+    return Pool(_through_the_claim(target, claimed, scattered, n, rng), scattered)
+
+
+def _through_the_claim(
+    target: Target,
+    claimed: Sequence[Statement],
+    scattered: Points,
+    n: int,
+    rng: np.random.Generator,
+) -> Points:
+    """With no sampler to lean on: Gibbs sweeps over the claim, keeping to where the model lives."""
+    starts = join([target.constrain(target.jittered(n, rng)), scattered])
+    best = np.argsort(~np.isfinite(logp := target.logp(starts)), kind="stable")[:n]
+    points, possible = take(starts, best), np.isfinite(logp[best])
+    ordered, acyclic = in_order(claimed)
+    for statement in ordered * (1 if acyclic else 3):
+        with statement.blamed():
+            if statement.given:
+                drawn = np.concatenate(
+                    [statement.at(take(points, i)).draw(1, rng) for i in range(n)]
+                )
+            else:
+                drawn = statement.example.draw(n, rng)
+        allowed = np.isfinite(target.logp(points | {statement.name: drawn}))
+        keep = (allowed | ~possible).reshape((-1,) + (1,) * (drawn.ndim - 1))
+        points[statement.name] = np.where(keep, drawn, points[statement.name])
+        possible |= allowed
+    if not possible.any():
+        far = target.constrain(target.jittered(256, rng, width=15.0))
+        points, possible = far, np.isfinite(target.logp(far))
+    if not possible.any():
+        raise InputError(f"The model's log density is nowhere finite: {target.why_impossible()}.")
+    return take(points, np.resize(np.flatnonzero(possible), n))
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Values of one variable. The first `own` are the claim's draws; the last `edges` straddle its bounds."""
+
+    values: Any
+    own: int
+    edges: int
+
+
+def probes_for(
+    name: str, law: Law, pool: Pool, target: Target, slack: float, rng: np.random.Generator
+) -> Probes:
+    few = target.is_large
+    own = law.draw(4 if few else 12, rng)
+    parts = [own, pool.typical[name][: 1 if few else 4], pool.scattered[name][: 1 if few else None]]
+    if law.discrete:
+        every = target.states([name], max(64, _MOST_ENUMERATED_CELLS // target.cells // 10))
+        steps = rng.integers(-2, 3, own.shape)
+        parts.append(every[name] if every else own + steps)
+    elif not few:
+        centre = own.mean(axis=0)  # stretching about it keeps sums of one, and symmetry
+        parts += [centre + k * (own[i : i + 2] - centre) for i, k in enumerate((2, 3, 5, 8))]
+        if law.size == 1 and hasattr(law.dist, "ppf"):
+            parts.append(law.quantile(np.array([1e-12, 1e-6, 1 - 1e-6, 1 - 1e-12])))  # type: ignore[attr-defined]
+    edges = _straddling(law, own, slack)
+    return Probes(np.concatenate([*parts, edges]), len(own), len(edges))
+
+
+def _straddling(law: Law, own: Any, slack: float) -> Any:
+    """One of the claim's draws, with each component in turn just inside and outside a bound."""
+    values = []
+    for inward, bounds in zip((1, -1), law.edges() or (), strict=False):
+        for index in np.argwhere(np.isfinite(bounds))[:_MOST_EDGES]:
+            at = tuple(index)
+            edge = bounds[at]
+            step = max(1e-6, slack) * (abs(edge) or np.median(np.abs(own[(slice(None), *at)])))
+            inside = min(step, abs(own[0][at] - edge))
+            for offset in (0, -1) if law.discrete else (inside, -step):
+                value = np.array(own[0])
+                value[at] = edge + inward * offset
+                values.append(value)
+    return np.reshape(np.array(values, own.dtype), (-1, *law.shape))

@@ -1,0 +1,221 @@
+"""A PyMC model with its present data, as a density over natural values."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pymc as pm
+from pytensor.graph import ancestors
+
+from conjugacy.arrays import Array
+from conjugacy.errors import InputError
+from conjugacy.harness.graphs import Points, Program, count, join, take
+from conjugacy.harness.structure import structure_of
+
+_CELLS_AT_ONCE = 1_000_000
+
+# The lowest and highest value of each finite discrete family, from its parameters.
+_RANGES = {
+    pm.Bernoulli: lambda p: (0, 1),
+    pm.Categorical: lambda p: (0, p.shape[-1] - 1),
+    pm.Binomial: lambda n, p: (0, n.max()),
+    pm.BetaBinomial: lambda n, a, b: (0, n.max()),
+    pm.DiscreteUniform: lambda low, high: (low.min(), high.max()),
+    pm.HyperGeometric: lambda good, bad, n: (0, n.max()),
+}
+
+
+class Target:
+    """The posterior that a claim is about."""
+
+    def __init__(self, model: pm.Model) -> None:
+        if not isinstance(model, pm.Model):
+            raise InputError(f"The model must be a pymc.Model, not a {type(model).__name__}.")
+        if not model.free_RVs:
+            raise InputError("The model has no free variable, so it has no posterior.")
+        for v in model.basic_RVs + model.deterministics:
+            if not hasattr(v.type, "broadcastable") or hasattr(v.type, "dims"):
+                raise InputError(f"'{v.name}' cannot be checked: it is not a plain tensor.")
+        self.model = model
+        self.structure, self.shared = structure_of(model)
+        self.data = [v.get_value(borrow=True) for v in self.shared]
+        self.free = {rv.name: rv for rv in self.structure.free}
+        self.discrete = {name for name, rv in self.free.items() if "float" not in rv.dtype}
+        self.circular = {n for n, rv in self.free.items() if self.structure.is_circular(rv)}
+        self.start = [np.asarray(v) for v in self.structure.start()([], self.data)]
+        self.centre = take(self.derive(self.constrain([v[None] for v in self.start])), 0)
+        self.shapes = {name: np.shape(value) for name, value in self.centre.items()}
+
+    @cached_property
+    def observed(self) -> dict[str, Any]:
+        s = self.structure
+        values = s.once(
+            "observed", lambda: Program([s.natural[rv] for rv in s.observed], [], s.data)
+        )
+        return dict(zip((rv.name for rv in s.observed), values([], self.data), strict=True))
+
+    @cached_property
+    def cells(self) -> int:
+        """Roughly the cost of one evaluation of the density."""
+        arrays = [*self.data, *self.start, *self.observed.values()]
+        return max(1, *(np.size(a) for a in arrays))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether each evaluation of the density is dear enough to ration."""
+        return self.cells > _CELLS_AT_ONCE
+
+    @property
+    def epsilon(self) -> float:
+        """The precision of the variables' floats."""
+        types = [rv.dtype for name, rv in self.free.items() if name not in self.discrete]
+        return float(max(np.finfo(dtype).eps for dtype in ["float64", *types]))
+
+    def run(
+        self, program: Program, points: Points, data: Sequence[Any] | None = None, cells: int = 0
+    ) -> list[Any]:
+        """A program of the free variables, in pieces small enough for the processor's cache."""
+        inputs = [np.asarray(points[name], rv.dtype) for name, rv in self.free.items()]
+        step = max(1, _CELLS_AT_ONCE // (cells or self.cells))
+        pieces = [
+            program([x[i : i + step] for x in inputs], self.data if data is None else data)
+            for i in range(0, len(inputs[0]), step)
+        ]
+        return [np.concatenate(outputs) for outputs in zip(*pieces, strict=True)]
+
+    def logp(self, points: Points) -> Array:
+        """log p(θ, y) at each point; NaN where it cannot be evaluated."""
+        return self._density(points, rounding=False)[0]
+
+    def logp_and_magnitude(self, points: Points) -> list[Array]:
+        return self._density(points, rounding=True)
+
+    def _density(self, points: Points, rounding: bool) -> list[Array]:
+        points = dict(points) | {n: wrap(points[n], -np.pi) for n in self.circular}
+        possible = np.ones(count(points), bool)
+        for name, (low, high) in self.ranges.items():
+            inside = (low <= points[name]) & (points[name] <= high)
+            possible &= inside.reshape(len(possible), -1).all(axis=1)
+            points[name] = np.clip(points[name], low, high)
+        try:
+            program = self.structure.density(rounding)
+        except NotImplementedError as error:
+            raise InputError(f"PyMC cannot derive this model's log density: {error}") from error
+        logp, *rest = self._tolerantly(program, points, 1 + rounding)
+        return [np.where(possible, logp, -np.inf), *rest]
+
+    def _tolerantly(self, program: Program, points: Points, outputs: int) -> list[Array]:
+        """One point that raises (a failed factorisation, a bad index) must not cost the others."""
+        try:
+            return self.run(program, points)
+        except (ValueError, IndexError, ArithmeticError, AssertionError):
+            if (n := count(points)) == 1:
+                return [np.array([np.nan])] * outputs
+        halves = (take(points, half) for half in (slice(n // 2), slice(n // 2, n)))
+        parts = [self._tolerantly(program, half, outputs) for half in halves]
+        return [np.concatenate(pair) for pair in zip(*parts, strict=True)]
+
+    def why_impossible(self) -> str:
+        """Why the density is not finite at the model's initial point."""
+        s = self.structure
+        try:
+            terms = self.run(s.program(s.terms()), {n: v[None] for n, v in self.centre.items()})
+        except Exception as error:
+            return f"evaluating it raises {type(error).__name__}: {str(error).splitlines()[0]}"
+        names = [v.name for v in s.free + s.observed + s.potentials]
+        bad = [
+            f"'{n}'" for n, term in zip(names, terms, strict=True) if not np.isfinite(term).all()
+        ]
+        return f"look at the data and parameters of {', '.join(bad) or 'each variable'}"
+
+    def constrain(self, coordinates: Sequence[Any]) -> dict[str, Any]:
+        return dict(zip(self.free, self.structure.constrain()(coordinates, self.data), strict=True))
+
+    def derive(self, points: Points, only: Any = None) -> dict[str, Any]:
+        """The points with their Deterministics, or those of them that are in `only`."""
+        s = self.structure
+        wanted = [v for v in s.deterministics if only is None or v.name in only]
+        if not wanted:
+            return dict(points)
+        names = tuple(v.name for v in wanted)
+        program = s.once(("derived", names), lambda: s.program(s.at_values(wanted)))
+        return dict(points) | dict(zip(names, self.run(program, points), strict=True))
+
+    def jittered(self, n: int, rng: np.random.Generator, width: float = 1.0) -> list[Any]:
+        """Points around the initial one, in the sampler's coordinates."""
+        return [
+            np.broadcast_to(v, (n, *v.shape))
+            if name in self.discrete
+            else v + rng.uniform(-width, width, (n, *v.shape))
+            for name, v in zip(self.free, self.start, strict=True)
+        ]
+
+    def scattered(self, n: int, rng: np.random.Generator) -> dict[str, Any]:
+        """Points that owe nothing to the data: draws from the prior, where it has any."""
+        near = self.constrain(self.jittered(n, rng, width=3.0))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                draws = [self.structure.prior()([], self.data, rng) for _ in range(n)]
+        except (NotImplementedError, ValueError):
+            states = {
+                name: rng.integers(low, high + 1, (n, *self.shapes[name]))
+                for name, (low, high) in self.ranges.items()
+            }
+            return near | states
+        prior = dict(zip(self.free, map(np.stack, zip(*draws, strict=True)), strict=True))
+        return join([take(prior, slice(n - n // 4)), take(near, slice(n // 4))])
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[int, int]]:
+        """The lowest and highest value of each finite discrete variable."""
+        s, ranges = self.structure, {}
+        for name, rv in self.free.items():
+            rule = next((r for f, r in _RANGES.items() if isinstance(rv.owner.op, f)), None)
+            if rule is None:
+                continue
+            ends = [pm.math.as_tensor(end) for end in rule(*rv.owner.op.dist_params(rv.owner))]
+            if isinstance(rv.owner.op, pm.Categorical) or not set(ancestors(ends)) & set(s.free):
+                program = s.once(("range", name), lambda e=ends: s.program(s.at_values(e)))
+                low, high = self.run(program, {n: v[None] for n, v in self.centre.items()})
+                ranges[name] = int(low[0]), int(high[0])
+        return ranges
+
+    def states(self, names: Sequence[str], limit: int) -> dict[str, Any] | None:
+        """Every joint value of these variables; None if there are more than `limit`."""
+        if not set(names) <= set(self.ranges):
+            return None
+        sizes = [math.prod(self.shapes[name]) for name in names]
+        axes = [
+            range(self.ranges[name][0], self.ranges[name][1] + 1)
+            for name, size in zip(names, sizes, strict=True)
+            for _ in range(size)
+        ]
+        if math.prod(map(len, axes)) > limit:
+            return None
+        columns = np.split(np.array(list(itertools.product(*axes))), np.cumsum(sizes)[:-1], axis=1)
+        return {n: c.reshape(-1, *self.shapes[n]) for n, c in zip(names, columns, strict=True)}
+
+    def labels(self, name: str) -> list[str]:
+        """A label for each component, from the model's coordinates where they fit."""
+        shape = self.shapes[name]
+        dims = self.model.named_vars_to_dims.get(name) or [None] * len(shape)
+        coords: Mapping[Any, Any] = self.model.coords
+        axes = [
+            coords[dim] if coords.get(dim) is not None and len(coords[dim]) == n else range(n)
+            for dim, n in zip(dims, shape, strict=False)
+        ]
+        return indexed(name, axes)
+
+
+def indexed(name: str, axes: Sequence[Any]) -> list[str]:
+    """ "w[a, 0]" and so on, in the order of a flattened array."""
+    return [f"{name}[{', '.join(map(str, i))}]" if i else name for i in itertools.product(*axes)]
+
+
+def wrap(angle: Any, low: Any) -> Array:
+    """The same angle in [low, low + 2π); one that is there already keeps every digit."""
+    return angle - 2 * np.pi * np.floor((angle - low) / (2 * np.pi))

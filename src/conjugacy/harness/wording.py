@@ -1,0 +1,109 @@
+"""A result in plain text."""
+
+from collections.abc import Sequence
+
+from conjugacy.harness.result import Blame, Entry, Health, Result, Verdict
+
+_SCOPES = {
+    "marginals only": "The claim states marginals only, which do not fix the joint posterior.",
+    "conditionals only": "The claim states conditionals only; the joint posterior was not claimed.",
+}
+
+
+def summary(
+    verdict: Verdict,
+    blame: Blame,
+    entry: Entry | None,
+    entries: Sequence[Entry],
+    health: Health | None,
+) -> str:
+    """The verdict's one sentence."""
+    trouble = "; ".join(health.problems) if health else ""
+    if verdict == "approximate":
+        return (
+            "The closed form is an approximation, so it is measured against the draws, not judged."
+        )
+    if verdict == "pass":
+        return _passed(entries)
+    if entry is None:
+        if blame:
+            return f"The claim holds, but the supplied draws are too poor to judge: {trouble}."
+        return f"The approximation cannot be measured: {trouble or 'nothing was sampled'}."
+    found = entry.findings[0].text if entry.findings else "they disagree"
+    subject = entry.label if entry.kind == "posterior" else f"the {entry.label}"
+    if blame == "claim":
+        verb = "has the" if found.startswith("wrong ") else "is wrong:"
+        return f"The claim for {subject} {verb} {found}."
+    if blame == "sampler":
+        whose = "the supplied draws are" if verdict == "fail" else "NUTS is"
+        return f"The claim for {subject} is confirmed exactly, so {whose} at fault: {found}."
+    if verdict == "fail":
+        return f"The supplied draws and the claim for {subject} disagree, and either may be wrong: {found}."
+    reasons = [*entry.notes, *([f"the chains are unhealthy: {trouble}"] if trouble else [])]
+    return f"Neither check could confirm {subject}: {'; '.join(reasons) or 'both were off'}."
+
+
+def _passed(entries: Sequence[Entry]) -> str:
+    needed = [e for e in entries if e.kind != "marginal"]
+    if any(e.exact != "pass" for e in needed):
+        return "The claim agrees with the draws, to within their Monte Carlo error."
+    if any(e.sampled == "pass" for e in needed):
+        return "The claim matches the model's density exactly, and the draws agree."
+    return "The claim matches the model's density exactly."
+
+
+def describe(result: Result) -> str:
+    lines = [f"{result.verdict.upper()}: {result.summary}"]
+    for entry in result.entries:
+        lines.append(f"  {entry.label}: {entry.claim}: {_checks(entry)}")
+        said = [finding.text for finding in entry.findings] + list(entry.notes)
+        lines += [f"    {text}" for text in said if text not in result.summary]
+    lines += filter(None, [_SCOPES.get(result.scope), _unclaimed(result), _chains(result)])
+    if result.rules_out:
+        lines.append(f"This pass rules out {result.rules_out}.")
+    lines.append(f"Replay with seed={result.seed}.")
+    # Names come from users' files, and must not steer a terminal.
+    return "\n".join(
+        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines
+    )
+
+
+def _checks(entry: Entry) -> str:
+    said = []
+    if entry.exact != "skipped":
+        gap = (
+            f" (gap {entry.gap:.2g}, tolerance {entry.tolerance:.2g})"
+            if entry.gap is not None
+            else ""
+        )
+        said.append(f"exact {entry.exact}{gap}")
+    if entry.sampled != "skipped":
+        far = (
+            f" ({entry.distance:.1f} MCSE, limit {entry.limit:.1f})"
+            if entry.distance is not None
+            else ""
+        )
+        said.append(f"sampled {entry.sampled}{far}")
+    return ", ".join(said) or "not checked"
+
+
+def _unclaimed(result: Result) -> str | None:
+    return f"Not claimed: {', '.join(result.unclaimed)}." if result.unclaimed else None
+
+
+def _chains(result: Result) -> str | None:
+    health = result.health
+    if health is None:
+        return None
+    if health.healthy:
+        return (
+            f"The chains are healthy: {health.draws:,} draws, R-hat {health.rhat:.3f}, "
+            f"ESS {min(health.ess_bulk, health.ess_tail):,.0f}."
+        )
+    advice = (
+        "Run your sampler for longer, or mend it."
+        if health.sampler == "supplied"
+        else "Reparameterise the model (sample_from=), or claim the whole posterior as a chain."
+    )
+    state = f"The chains are unhealthy, so they count for nothing: {'; '.join(health.problems)}."
+    return f"{state} {advice}" if result.verdict == "inconclusive" else state
