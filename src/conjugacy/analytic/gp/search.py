@@ -1,6 +1,6 @@
 """Hyperparameters of highest evidence. Many starts are tried on a few points, and one on all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
@@ -14,8 +14,7 @@ from conjugacy.progress import progress
 MAX_STEPS = 300
 
 _SCOUTS = 300  # points on which the starts are compared
-_GUESSES = 60
-_CLIMBS = 5
+_BANDS, _GUESSES = 6, 10
 _ROUGH, _FINE = 1e-2, 1e-4  # slopes of the log evidence at which a climb stops
 _SETTLED = 0.05  # and the steepest that counts as an optimum, where rounding stopped it first
 _AS_HIGH = 1e-3  # in log evidence
@@ -33,19 +32,25 @@ class Search:
 def maximise_evidence(given: Settings, points: Points, tune_all: bool) -> Search:
     """Tune the hyperparameters that were left out, or all of them, starting from those given."""
     space, scouts = Space(given, points, tune_all), _scouts(points)
-    with progress("Tuning the kernel (steps, at most)", (_CLIMBS + 2) * MAX_STEPS) as show:
+    with progress("Tuning the kernel (steps, at most)", (_BANDS + 2) * MAX_STEPS) as show:
         steps = count(1)
 
         def climb(start: Array, on: Points, flat: float) -> tuple[Array, bool]:
             return _climb(space, on, start, flat, lambda: show(next(steps)))
 
-        rng = np.random.default_rng(0)  # fixed, so that the same data give the same answer
-        guesses = [space.guess(rng) for _ in range(_GUESSES)]
-        guesses.sort(key=lambda guess: -_evidence(space, scouts, guess))
-        peaks = [climb(start, scouts, _ROUGH)[0] for start in (space.start, *guesses[:_CLIMBS])]
+        peaks = [climb(start, scouts, _ROUGH)[0] for start in _starts(space, scouts)]
         start = max(_distinct([*peaks, space.start]), key=lambda at: _evidence(space, points, at))
         best, converged = climb(start, points, _FINE)
         return Search(space.settings(best), converged, _edges(space, points, best))
+
+
+def _starts(space: Space, scouts: Points) -> Iterator[Array]:
+    """The given values, then the best guess in each band of lengths, since each may hold a peak."""
+    yield space.start
+    rng = np.random.default_rng(0)  # fixed, so that the same data give the same answer
+    for band in np.linspace(0, 1, _BANDS * _GUESSES, endpoint=False).reshape(_BANDS, -1):
+        guesses = [space.guess(rng, reach) for reach in band]
+        yield max(guesses, key=lambda guess: _evidence(space, scouts, guess))
 
 
 def _scouts(points: Points) -> Points:

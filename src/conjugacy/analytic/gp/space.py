@@ -62,9 +62,13 @@ class Space:
         widths = {key: sum(axis.key == key for axis in self.axes) for key in self._free}
         return np.hstack([slopes[k] if n > 1 else np.sum(slopes[k]) for k, n in widths.items()])
 
-    def guess(self, rng: np.random.Generator) -> Array:
-        """A position to start from. The columns of one hyperparameter move together."""
+    def guess(self, rng: np.random.Generator, reach: float) -> Array:
+        """A position to start from. `reach`, from 0 to 1, takes one length from short to long.
+
+        The columns of one hyperparameter move together.
+        """
         shares = {key: rng.random() for key in self._free}
+        shares |= dict.fromkeys([key for key in self._free if key[1] == "length"][-1:], reach)
         values = [axis.guesses[int(shares[axis.key] * len(axis.guesses))] for axis in self.axes]
         return np.clip(np.log(values), self.lower, self.upper)
 

@@ -1,0 +1,1 @@
+"""Where conjugacy ends: the nearest closed forms for models that have none."""

@@ -1,0 +1,1 @@
+"""Empirical Bayes: linear regression whose precisions maximise the evidence."""

@@ -1,0 +1,118 @@
+"""Gaussian process regression."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjugacy import models
+from conjugacy.analytic.gp.kernels import Linear, Matern, Periodic, SquaredExponential
+from conjugacy.analytic.gp.process import GaussianProcess
+from conjugacy.analytic.linear.rows import Names, checked_design
+from conjugacy.arrays import Array
+from conjugacy.catalog.pair import Case, Pair, Problem, formulas
+from conjugacy.catalog.regression import NEW_ROWS, OWN_ROWS
+from conjugacy.distributions.normal import MultivariateNormal
+
+# The twin needs a density for f, which a smooth kernel lacks in floating point. So a process with
+# no nugget has this share of its noise variance moved into one, in the closed form and the twin.
+NUGGET_SHARE = 0.01
+
+
+def with_nugget(posterior: GaussianProcess) -> GaussianProcess:
+    """The process that is checked. It has the same evidence and predictive as `posterior`."""
+    if posterior.nugget_sd:
+        return posterior
+    X, y, weights = posterior.points
+    assert posterior.noise_sd is not None
+    variance = posterior.noise_sd**2
+    nugget = NUGGET_SHARE * variance / max(1.0, weights.max())
+    return GaussianProcess(
+        kernel=posterior.kernel,
+        mean_function=posterior.prior_mean,
+        noise_sd=np.sqrt(variance - nugget),
+        nugget_sd=np.sqrt(nugget),
+    ).update(X, y, weights=(variance - nugget) / (variance / weights - nugget))
+
+
+def _case(
+    prior: GaussianProcess,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    X_new: ArrayLike | None = None,
+    names: Names = None,
+) -> Case:
+    """The twin holds every row so far, and f there and at the rows to predict."""
+    posterior = prior.update(X, y, weights=weights)
+    X = posterior.points.X
+    X_new = _between(X) if X_new is None else checked_design(X_new, X.shape[1])[:NEW_ROWS]
+    models.require_few_points(len(X) + len(X_new))  # before any tuning
+    checked = with_nugget(posterior)
+    twin = partial(
+        models.gaussian_process,
+        X,
+        checked.points.y,
+        weights=checked.points.weights,
+        X_new=X_new,
+        kernel=checked.kernel.describe(),
+        mean=checked.prior_mean(np.vstack([X, X_new])),
+        noise_sd=checked.noise_sd,
+        nugget_sd=checked.nugget_sd,
+    )
+    return Case(
+        posterior=posterior,
+        model=twin(),
+        sample_from=twin(reduced=True),
+        claim={"f": MultivariateNormal(*checked.joint(X_new))},
+        predictive={"y": posterior.predictive(X_new)},
+        new_data={"at": len(X) + np.arange(len(X_new)), "weights": np.ones(len(X_new))},
+        log_evidence=posterior.log_evidence,
+    )
+
+
+def _between(X: Array) -> Array:
+    """A few new points, each a third of the way from one row to the next."""
+    own = np.linspace(0, len(X) - 1, min(len(X), OWN_ROWS)).astype(int)
+    return X[own] + (X[np.minimum(own + 1, len(X) - 1)] - X[own]) / 3
+
+
+def _trend(X: Array) -> Array:
+    return 1.5 - 0.4 * X[:, 0]
+
+
+def _problem(rng: np.random.Generator, rows: int) -> Problem:
+    spread = partial(rng.uniform, 0.6, 1.7)
+    kernel = (
+        SquaredExponential(length=(2 * spread(), 3 * spread()), sd=spread())
+        * Periodic(period=spread(), length=spread(), columns=(0,))
+        + Matern(nu=1.5, length=spread(), sd=spread() / 2)
+        + Linear(sd=spread() / 3, centre=0.5, columns=(1,))
+    )
+    noise_sd = rng.uniform(0.3, 0.7)
+    prior = GaussianProcess(kernel=kernel, noise_sd=noise_sd, nugget_sd=0.05, mean_function=_trend)
+    X, weights = rng.normal([1.5, -2], [0.8, 2.5], (rows, 2)), rng.uniform(0.3, 3, rows)
+    y = rng.normal(prior.draw(X, 1, rng)[0], noise_sd / np.sqrt(weights))
+    return Problem(prior, (X, y), {"weights": weights})
+
+
+PAIRS = (
+    Pair(
+        name="gaussian-process",
+        title="Gaussian process regression",
+        group="Regression",
+        prior=GaussianProcess,
+        formulas=formulas(
+            model=r"f \sim \mathcal{N}(m, K) \qquad K_{ij} = k(x_i, x_j) + \tau^2 \delta_{ij}"
+            r" \qquad y \mid f \sim \mathcal{N}(f, \sigma^2 I)",
+            posterior=r"C = K + \sigma^2 I \qquad \mu = m + K C^{-1} (y - m)"
+            r" \qquad \Sigma = K - K C^{-1} K",
+            predictive=r"\mathrm{E}[y_*] = m_* + k_*^\top C^{-1} (y - m) \qquad"
+            r" \mathrm{Var}[y_*] = k_{**} + \tau^2 + \sigma^2 - k_*^\top C^{-1} k_*",
+            evidence=r"p(y) = \mathcal{N}(y \mid m, C)",
+        ),
+        problem=_problem,
+        case=_case,
+    ),
+)

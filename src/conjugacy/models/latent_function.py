@@ -1,0 +1,92 @@
+"""The twin of Gaussian process regression, with the function's values sampled."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from numpy.typing import ArrayLike
+from pytensor.compile.mode import Mode
+
+from conjugacy.arrays import Array
+from conjugacy.distributions.normal import inverse, precision_root
+from conjugacy.errors import InputError, require_at_most
+from conjugacy.models.covariances import covariance
+from conjugacy.models.linear_inputs import checked_data
+from conjugacy.models.linear_variables import RootNormal
+
+# Each draw holds the function at every point, and costs their number squared.
+MAX_SAMPLED_POINTS = 3_000
+
+
+def require_few_points(points: int) -> None:
+    remedy = "Use the closed form alone, or check it on fewer rows."
+    require_at_most(points, MAX_SAMPLED_POINTS, "points of a sampled function", remedy)
+
+
+def gaussian_process(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    kernel: Any,
+    noise_sd: float,
+    nugget_sd: float,
+    mean: ArrayLike = 0.0,
+    weights: ArrayLike | None = None,
+    X_new: ArrayLike | None = None,
+    reduced: bool = False,
+) -> pm.Model:
+    """f ~ N(mean, K + nugget_sd² I) at X and then X_new, and yᵢ ~ N(fᵢ, noise_sd²/weightᵢ).
+
+    `kernel` is a `pm.gp.cov` function, or the plain values that `covariance` reads. `mean` is one
+    number, or one for each point. To predict, set "at" to positions in f, and "weights".
+    `reduced=True` gives the same posterior in a form that NUTS samples far faster.
+    """
+    X, y, weights = checked_data(X, y, weights, 1)
+    weights = np.ones(len(y)) if weights is None else weights
+    points = X if X_new is None else np.vstack([X, np.asarray(X_new, dtype=float)])
+    require_few_points(len(points))
+    if not (0 < noise_sd < np.inf and 0 <= nugget_sd < np.inf):
+        raise InputError("noise_sd must be positive, and nugget_sd positive or zero.")
+    root, level = _prior_root(kernel, points, nugget_sd), np.full(len(points), mean, dtype=float)
+    with pm.Model(model=None) as model:
+        if reduced:
+            _rotated(level, inverse(root), y, noise_sd / np.sqrt(weights))
+            return model
+        f = RootNormal("f", pm.Data("mean", level), pm.Data("root", root))
+        at = pm.Data("at", np.arange(len(y)))
+        sd = pm.Data("noise_sd", float(noise_sd)) / pt.sqrt(pm.Data("weights", weights))
+        pm.Normal("y", f[at], sd, observed=pm.Data("y_observed", y), shape=at.shape[0])
+    return model
+
+
+def _prior_root(kernel: Any, points: Array, nugget_sd: float) -> Array:
+    """The upper-triangular root of f's prior precision."""
+    function = covariance(kernel, points.shape[1]) if isinstance(kernel, Mapping) else kernel
+    # K is needed once, so NumPy evaluates it and nothing is compiled.
+    K = function(pt.constant(points)).eval(mode=Mode(linker="py", optimizer=None))
+    try:
+        return precision_root(K + nugget_sd**2 * np.eye(len(points)))
+    except InputError:
+        raise InputError(
+            f"With a nugget of sd {nugget_sd:.3g} the kernel's matrix is singular in floating "
+            "point, so the function has no density to sample. Give a larger nugget or noise sd."
+        ) from None
+
+
+def _rotated(mean: Array, factor: Array, y: Array, sd: Array) -> None:
+    """Non-centred, f = mean + factor·V·v with v ~ N(0, I), in axes where each step costs O(N).
+
+    With U S Vᵀ the SVD of the observed rows of `factor` over their sds, Uᵀ(y − mean)/sd ~ N(Sv, I).
+    Each v is sampled about the mode of its own log density, in units of its curvature.
+    """
+    U, s, Vt = np.linalg.svd(factor[: len(y)] / sd[:, None])
+    unobserved = (0, len(mean) - len(y))
+    gain, seen = np.pad(s, unobserved), np.pad(U.T @ ((y - mean[: len(y)]) / sd), unobserved)
+    curvature = 1 + gain**2
+    centre = pm.Data("centre", gain * seen / curvature)
+    v = centre + pm.Data("unit", curvature**-0.5) * pm.Flat("z", shape=len(mean))
+    misfit = pm.Data("seen", seen) - pm.Data("gain", gain) * v
+    pm.Potential("misfit", -pt.sum(v**2 + misfit**2) / 2)
+    pm.Deterministic("f", pm.Data("mean", mean) + pm.Data("axes", factor @ Vt.T) @ v)
