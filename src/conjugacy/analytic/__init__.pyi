@@ -1,3 +1,6 @@
+from .approximate.gaussian import LaplacePriorRegression as LaplacePriorRegression
+from .approximate.gaussian import StudentNoiseRegression as StudentNoiseRegression
+from .approximate.logistic import LogisticRegression as LogisticRegression
 from .bases import GaussianBasis as GaussianBasis
 from .bases import PolynomialBasis as PolynomialBasis
 from .bases import SplineBasis as SplineBasis
@@ -46,5 +49,6 @@ from .multivariate import MultivariateUnknownCovariance as MultivariateUnknownCo
 from .normal import LogNormal as LogNormal
 from .normal import NormalKnownVariance as NormalKnownVariance
 from .normal import NormalUnknownVariance as NormalUnknownVariance
+from .tuned.regression import TunedRegression as TunedRegression
 from .uniform import ParetoUniform as ParetoUniform
 from .von_mises import VonMisesKnownConcentration as VonMisesKnownConcentration

@@ -2,6 +2,7 @@ from .beta import beta_bernoulli as beta_bernoulli
 from .beta import beta_binomial as beta_binomial
 from .beta import beta_geometric as beta_geometric
 from .beta import beta_negative_binomial as beta_negative_binomial
+from .covariances import covariance as covariance
 from .dirichlet import dirichlet_categorical as dirichlet_categorical
 from .dirichlet import dirichlet_markov as dirichlet_markov
 from .dirichlet import dirichlet_multinomial as dirichlet_multinomial
@@ -15,6 +16,8 @@ from .inverse_gamma import inverse_gamma_laplace as inverse_gamma_laplace
 from .inverse_gamma import inverse_gamma_normal as inverse_gamma_normal
 from .inverse_gamma import inverse_gamma_rayleigh as inverse_gamma_rayleigh
 from .inverse_gamma import inverse_gamma_weibull as inverse_gamma_weibull
+from .latent_function import gaussian_process as gaussian_process
+from .latent_function import require_few_points as require_few_points
 from .linear import g_prior_regression as g_prior_regression
 from .linear import known_noise_regression as known_noise_regression
 from .linear import multi_response_regression as multi_response_regression
