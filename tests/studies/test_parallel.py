@@ -50,7 +50,7 @@ def test_an_exception_is_handed_back_and_the_rest_go_on(executor):
     tasks = [0, "exit", "bad", 4]
     divided, left, refused, fine = map_tasks(work, tasks, executor=executor, label="")
     assert str(divided) == "ZeroDivisionError: division by zero"
-    assert "1 / task" in divided.traceback
+    assert "in work" in divided.traceback
     assert left.kind == "SystemExit"
     assert isinstance(divided.error("Task 1 failed."), RuntimeError)
     assert isinstance(refused.error("Task 3 failed."), InputError)
