@@ -40,7 +40,7 @@ def test_a_failure_says_what_to_change_and_rules_nothing_out(make_result):
     )
     text = conjugacy.report(make_result(verdict="fail", entries=entries)).text()
     assert f"b: {finding.text}" in text
-    assert re.search(r"b +gamma +fail +skipped *\na +t +pass", text)
+    assert re.search(r"b +fail +skipped +gamma *\na +pass", text)
     assert "rules out" not in text
 
 
@@ -103,3 +103,11 @@ def test_every_formula_of_the_catalog_is_typeset(name):
         text = "".join(ElementTree.fromstring(f"<p>{mathml(latex)}</p>").itertext())
         assert text
         assert not set(text) & set("\\&~")
+
+
+def test_draws_far_from_their_claim_get_a_close_up(make_result):
+    curve = make_result().detail.curves[0]
+    assert plots.close_up(curve) is None
+    near = plots.close_up(replace(curve, x=20 * curve.x))
+    assert curve.edges[0] <= near.x.min() < near.x.max() <= curve.edges[-1]
+    assert len(near.x) == len(near.claimed)

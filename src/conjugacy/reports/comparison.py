@@ -23,13 +23,16 @@ from conjugacy.reports.text import counted, number
 from conjugacy.studies.comparison import Comparison
 
 _ENTRIES_SHOWN = 6
+_REGRESSION_VARIABLES = {
+    "w": "w holds the coefficients.",
+    "f": "f is the function without noise.",
+    "s2": "s2 is the noise variance σ².",
+}
 
 
 def page(comparison: Comparison) -> Page:
-    if comparison.verdict == "approximate":
-        layout = CheckLayout(comparison, "closed-form", style.EXACT | {"label": "closed form"})
-    else:
-        layout = CheckLayout(comparison, "exact", style.EXACT)
+    word = "approximate" if comparison.approximate else "exact"
+    layout = CheckLayout(comparison, word, style.EXACT | {"label": word}, key=_key(comparison))
     blocks = layout.blocks(
         warnings=[*map(Notice, comparison.warnings), *map(Text, comparison.notes)],
         model=_model(comparison),
@@ -47,6 +50,11 @@ def _subtitle(comparison: Comparison) -> str:
     return (
         f"{text}, on {counted(comparison.rows, 'row')} × {counted(len(comparison.names), 'column')}"
     )
+
+
+def _key(comparison: Comparison) -> str:
+    claimed = {entry.name for entry in comparison.entries if comparison.rows is not None}
+    return " ".join(text for name, text in _REGRESSION_VARIABLES.items() if name in claimed)
 
 
 def _model(comparison: Comparison) -> Iterator[Block]:

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 from conjugacy.reports import style
 from conjugacy.reports.text import printable_lines
 
-_INCHES = {"gallery": (2.9, 2.15), "pair": (4.1, 3.1), "single": (4.3, 3.1), "wide": (6.6, 3.2)}
+_INCHES = {"gallery": (2.7, 1.95), "pair": (4.1, 3.1), "single": (4.3, 3.1), "wide": (6.6, 3.2)}
 # Text stays text, for the browser to set in any alphabet; a fixed salt makes the bytes repeat.
 _SVG: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "conjugacy"}
 _DASHES = {"--": "6 3", ":": "1.5 2.5", "-.": "7 2 1.5 2"}
@@ -34,7 +34,7 @@ def panel(draw: Callable[[Any], object], size: str) -> Panel:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=_INCHES[size], layout="constrained")
         ax = figure.add_subplot()
-        ax.locator_params(nbins=7 if size == "wide" else 4)
+        ax.locator_params(nbins=4 if size == "gallery" else 6)
         draw(ax)
         for text in figure.findobj(Text):
             text.set_text(printable_lines(text.get_text()))

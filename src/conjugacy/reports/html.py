@@ -10,6 +10,7 @@ from conjugacy.reports import blocks as b
 from conjugacy.reports.text import cell_text, counted, printable, printable_lines, tone
 
 GENERATOR = '<meta name="generator" content="conjugacy">'
+_PHONE_CHARACTERS = 52
 
 
 def document(page: b.Page) -> str:
@@ -113,7 +114,18 @@ def _grid(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> str:
         return f"<tr>{''.join(f'<{name}{c}>{_cell(cell)}</{name}>' for c, cell in pairs)}</tr>\n"
 
     head, body = line("th", table.columns), "".join(line("td", row) for row in rows)
-    return f'<div class="scroll"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+    opening = "<table>"
+    if len(classes) > 2 and not classes[0] and _width(table, rows) > _PHONE_CHARACTERS:
+        opening = f'<table class="stacked" style="--columns: {len(classes) - 1}">'
+    return f'<div class="scroll">{opening}<thead>{head}</thead><tbody>{body}</tbody></table></div>'
+
+
+def _width(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> int:
+    """In characters, with the headings wrapped at every space."""
+    return sum(
+        1 + max(map(len, [*name.split(" "), *(cell_text(row[i]) for row in rows)]))
+        for i, name in enumerate(table.columns)
+    )
 
 
 def _formula(formula: b.Formula) -> str:

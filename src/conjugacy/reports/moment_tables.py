@@ -50,5 +50,5 @@ def _cells(row: Row | None) -> list[Cell]:
     if row is None:
         return [None] * 3
     claimed = estimate(row.claimed, row.mcse)
-    spec = "+.1f" if abs(row.distance) < 1e4 else "+.0e"
+    spec = "+z.1f" if abs(row.distance) < 1e4 else "+.0e"
     return [claimed, Number(row.sampled, claimed.digits), Number(row.distance, spec=spec)]

@@ -1,6 +1,7 @@
 """The plots of a check. Each draws one record on the matplotlib Axes that it is given."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from conjugacy.reports import style
 if TYPE_CHECKING:
     from conjugacy.studies.bands import Band, Bands
 
-_LABEL_LENGTH = 34
+_LABEL_LENGTH = 30
+_SQUEEZED = 5  # the axis, in widths of the histogram
 
 
 def short(label: str, length: int = _LABEL_LENGTH) -> str:
@@ -31,14 +33,28 @@ def density(ax: Any, curve: Curve, claim: Mapping[str, Any] = style.CLAIM) -> No
         ax.stairs(curve.heights, curve.edges, fill=True, **style.fill(style.SAMPLED, 0.45))
     if curve.discrete:
         ax.locator_params(axis="x", integer=True)
+    else:
+        ax.set_yticks([])
     ax.set_ylim(bottom=0)
     ax.set(xlabel=short(curve.label), ylabel="probability" if curve.discrete else "density")
+
+
+def close_up(curve: Curve) -> Curve | None:
+    """The part of a curve under its draws, if a far-off claim squeezes them into a spike."""
+    if curve.edges is None or np.ptp(curve.x) < _SQUEEZED * np.ptp(curve.edges):
+        return None
+    near = (curve.edges[0] <= curve.x) & (curve.x <= curve.edges[-1])
+    repaired = None if curve.repaired is None else curve.repaired[near]
+    label = f"{curve.label}, close up"
+    return replace(
+        curve, label=label, x=curve.x[near], claimed=curve.claimed[near], repaired=repaired
+    )
 
 
 def contour(ax: Any, joint: Contour, claim: Mapping[str, Any] = style.CLAIM) -> None:
     """Rings that hold stated shares of the claim, over the draws."""
     for ring in joint.rings.values():
-        ax.plot(*ring.T, **{**claim, "linewidth": 1.3}, zorder=3)
+        ax.plot(*ring.T, **{**claim, "linewidth": 1.0}, zorder=3)
     if len(joint.draws):
         dots = {"color": style.SAMPLED["color"], "label": style.SAMPLED["label"], "alpha": 0.55}
         ax.plot(*joint.draws.T, **(style.DATA | dots))
@@ -49,14 +65,15 @@ def trace(ax: Any, chains: Trace) -> None:
     """Each chain in its own colour. Healthy ones overlap."""
     for chain in chains.chains:
         ax.plot(np.linspace(0, 100, len(chain)), chain, linewidth=0.5, alpha=0.8)
-    ax.set(xlabel="% of the chain", ylabel=short(chains.label, 22), xlim=(0, 100))
+    ax.set(xlabel="% of the chain", ylabel="value", xlim=(0, 100))
+    ax.set_title(short(chains.label, 28))
 
 
 def bands(ax: Any, found: "Bands") -> None:
     """The data under the exact predictive band, with the edges of the other three."""
     x, exact = found.path.x, found.exact
     ax.fill_between(x, exact.lower, exact.upper, **style.fill(style.EXACT, 0.1) | {"label": None})
-    ax.plot(*found.points.T, **style.DATA, alpha=0.6 if len(found.points) < 400 else 0.35)
+    ax.plot(*found.points.T, **style.DATA | _dots(len(found.points)))
     for band, look in _methods(found):
         for edge in (band.lower, band.centre, band.upper):
             ax.plot(x, edge, **look)
@@ -68,6 +85,11 @@ def band_widths(ax: Any, found: "Bands") -> None:
     for band, look in _methods(found):
         ax.plot(found.path.x, band.half_width, **look)
     ax.set(xlabel=short(found.path.label), ylabel="half-width of the band")
+
+
+def _dots(count: int) -> dict[str, float]:
+    """Bold when few, faint when many."""
+    return {"markersize": 4.5} if count < 60 else {"alpha": 0.6 if count < 400 else 0.35}
 
 
 def _methods(found: "Bands") -> list[tuple["Band", Mapping[str, Any]]]:

@@ -1,7 +1,7 @@
 """The page of `check`, in parts that other pages reuse."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -27,6 +27,7 @@ from conjugacy.reports.moment_tables import FOLD, moment_table
 from conjugacy.reports.text import counted, number
 
 _MAX_FINDINGS = 10
+_LONGEST_CLAIM = 60
 _SHORT_FOLD = 10
 
 
@@ -47,6 +48,7 @@ class CheckLayout:
     word: str = "claimed"
     line: Mapping[str, Any] = style.CLAIM
     figures: bool = True
+    key: str = ""  # what the variables' names mean
 
     def blocks(
         self,
@@ -63,7 +65,9 @@ class CheckLayout:
         yield _statements(result.entries)
         yield from self._scope()
         yield Section("Model", self._model(model))
-        yield Section("Posterior", self._moments("parameter", "mean", "sd"), terminal=True)
+        yield Section(
+            "Posterior", self._moments("parameter", "mean", "sd", key=self.key), terminal=True
+        )
         if self.figures:
             yield Section("Densities", self._densities())
         yield Section("Covariances", self._moments("pair", "covariance", fold=_SHORT_FOLD))
@@ -99,15 +103,18 @@ class CheckLayout:
             yield Text(f"Nothing is claimed about {', '.join(result.unclaimed)}.", quiet=True)
 
     def _model(self, formulas: Iterable[Block]) -> Iterator[Block]:
+        formulas = list(formulas)
         yield from formulas
         if lines := self.result.detail.model:
-            yield Text("The model as PyMC has it:", quiet=True)
-            yield Code("\n".join(lines))
+            code = Code("\n".join(lines))
+            yield Section("As PyMC has it", [code], folded=True) if formulas else code
 
-    def _moments(self, heading: str, *quantities: str, fold: int = FOLD) -> Iterator[Block]:
+    def _moments(
+        self, heading: str, *quantities: str, fold: int = FOLD, key: str = ""
+    ) -> Iterator[Block]:
         table = moment_table(self.result.detail.rows, quantities, heading, self.word, fold)
         if table.rows:
-            yield table
+            yield replace(table, note=f"{key} {table.note}".strip())
 
     def _densities(self) -> Iterator[Block]:
         detail = self.result.detail
@@ -116,16 +123,17 @@ class CheckLayout:
             caption += ", over histograms of the draws"
         if any(curve.repaired is not None for curve in detail.curves):
             caption += ". The dashed line is what the claim should have been"
+        curves = [c for whole in detail.curves for c in (whole, plots.close_up(whole)) if c]
         panels = [
             Figure(partial(plots.density, curve=c, claim=self.line), f"The density of {c.label}")
-            for c in detail.curves
+            for c in curves
         ]
-        yield Gallery(panels, f"{caption}.")
+        yield Gallery(panels, f"{caption}.", large=len(panels) <= 2)
         if joint := detail.contour:
             shares = ", ".join(f"{share:.0%}" for share in sorted(joint.rings))
             yield Figure(
                 partial(plots.contour, joint=joint, claim=self.line),
-                f"The most correlated pair. The rings hold {shares} of the {self.word} joint.",
+                f"Two correlated components. The rings hold {shares} of the {self.word} joint.",
             )
 
     def _predictive(self, figures: Iterable[Block]) -> Iterator[Block]:
@@ -154,12 +162,20 @@ class CheckLayout:
     def _sharpness(self) -> Iterator[Block]:
         entries = self.result.entries
         yield Table(
-            ("statement", "gap", "allowed", "worst Δ", "allowed", "rules out"),
+            (
+                "statement",
+                "gap",
+                "allowed",
+                "worst Δ",
+                "allowed",
+                "mean off by (sd)",
+                "sd off by (%)",
+            ),
             [_sharpness_row(entry) for entry in entries],
             note="Exact check: if the claim q is the posterior, log p(θ, y) − log q(θ) is the same "
             "at every θ; the gap is its spread, and rounding sets what is allowed. Sampled check: "
-            "the worst of its statistics, in MCSE. An error of the size ruled out is caught 9 "
-            "times in 10.",
+            "the worst of its statistics, in MCSE. The last two columns are the errors that a "
+            "pass rules out: one that large is caught 9 times in 10.",
             fold=FOLD,
         )
         for entry in entries:
@@ -173,16 +189,25 @@ class CheckLayout:
 def _statements(entries: Iterable[Entry]) -> Table:
     """What was claimed, and what each check made of it. Failures come first."""
     ordered = sorted(entries, key=lambda entry: "fail" not in (entry.exact, entry.sampled))
-    rows: list[list[Cell]] = [[e.label, e.claim, Badge(e.exact), Badge(e.sampled)] for e in ordered]
-    return Table(("statement", "claim", "exact check", "sampled check"), rows, fold=FOLD)
+    rows: list[list[Cell]] = [
+        [e.label, Badge(e.exact), Badge(e.sampled), _brief(e.claim)] for e in ordered
+    ]
+    return Table(("statement", "exact check", "sampled check", "claim"), rows, fold=FOLD)
+
+
+def _brief(claim: str) -> str:
+    """The family alone, where the parameters are too many to take in."""
+    return claim if len(claim) <= _LONGEST_CLAIM else claim.partition("(")[0] + "(…)"
 
 
 def _sharpness_row(entry: Entry) -> list[Cell]:
+    size = entry.rules_out
     return [
         entry.label,
         Number(entry.gap, 2),
         Number(entry.tolerance, 2),
         Number(entry.distance, 2),
         Number(entry.limit, 2),
-        str(entry.rules_out or ""),
+        Number(size.shift if size else None, 2),
+        Number(100 * size.spread if size else None, 2),
     ]

@@ -32,6 +32,7 @@ class Comparison(Result):
     formulas: Mapping[str, str]  # a heading → LaTeX
     problem: Problem
     posterior: Any
+    approximate: bool  # the closed form is declared an approximation
     rows: int | None  # of a regression's design
     names: Sequence[str]  # and of its columns
     warnings: tuple[str, ...]
@@ -104,6 +105,7 @@ def compare(
         formulas=pair.formulas,
         problem=problem,
         posterior=posterior,
+        approximate=case.approximate,
         rows=rows,
         names=names,
         warnings=(conflict.message,) if conflict else (),
