@@ -69,13 +69,13 @@ def _misfit(frame: _Coordinates, z: Any, residual: Any) -> Any:
     return -pt.sum(pt.sqr(residual - pm.Data("design", frame.design) @ z)) / 2
 
 
-def _positive(name: str, typical: Array, **shape: Any) -> tuple[Any, Any]:
-    """A positive variable near `typical`, with its log Jacobian.
+def _positive(free: Any, typical: Array) -> tuple[Any, Any]:
+    """Values near `typical` for a free variable near 0, and each one's log Jacobian.
 
-    A softplus, unlike exp, leaves the curvature bounded, so that even one row cannot diverge.
+    A softplus, unlike exp, leaves the curvature bounded, so NUTS is stable even with one row.
     """
-    inner = pm.Data(f"{name}_typical", typical) + pm.Flat(name, **shape) / np.sqrt(2)
-    return pt.softplus(inner), -pt.sum(pt.softplus(-inner))
+    inner = pm.Data("typical", typical) + free / np.sqrt(2)
+    return pt.softplus(inner), -pt.softplus(-inner)
 
 
 def known_noise(given: Inputs, noise_sd: float) -> None:
@@ -94,7 +94,7 @@ def unknown_noise(given: Inputs, shape: float, scale: float) -> None:
     unit = np.linalg.norm(frame.residual)
     # Powers of 1/σ: the rows, the prior on w, the prior on σ²; less the Jacobians of w and σ².
     power = len(given.X) + given.held.sum() + 2 * (shape + 1) - len(given.root) - 3
-    a, jacobian = _positive("a", np.sqrt(power + 1.0))
+    a, jacobian = _positive(pm.Flat("a"), np.sqrt(power + 1.0))
     z = pm.Flat("z", dims="coefficient")
     misfit = _misfit(frame, z, pm.Data("residual", frame.residual[:, 0] / unit) * a)
     pm.Potential("misfit", misfit + pm.Data("power", float(power)) * pt.log(a) + jacobian)
@@ -111,13 +111,17 @@ def several_responses(given: Inputs, df: float, scale_root: Array) -> None:
     # Powers of Aᵢᵢ: the rows, the prior on W, the prior on Σ; less the Jacobians of W and Σ.
     powers = len(given.X) + given.held.sum() + (df + size + 1) - len(given.root)
     powers = powers - (size + 2 + np.arange(size))
-    diagonal, jacobian = _positive("a", np.sqrt(powers + 1.0), dims="response")
-    below = pm.Flat("below", shape=size * (size - 1) // 2) if size > 1 else pt.zeros(0)
-    A = pt.diag(diagonal)[np.tril_indices(size, -1)].set(below)
+    free = pm.Flat("a", dims=("response", "other_response"))
+    positive, jacobian = _positive(free, np.sqrt(powers + 1.0))
+    diagonal, below = np.eye(size), np.tri(size, k=-1)
+    A = diagonal * positive + below * free
+    # The entries above the diagonal are unused, and left standard normal: masks compile faster
+    # than indexing does.
+    volume = diagonal * (pm.Data("powers", powers.astype(float)) * pt.log(positive) + jacobian)
+    volume -= below.T * free**2 / 2
     z = pm.Flat("z", dims=("coefficient", "response"))
     residual = pm.Data("residual", solve_triangular(unit, frame.residual.T, trans="T").T)
-    volume = pt.sum(pm.Data("powers", powers.astype(float)) * pt.log(diagonal)) + jacobian
-    pm.Potential("misfit", _misfit(frame, z, residual @ A) + volume)
+    pm.Potential("misfit", _misfit(frame, z, residual @ A) + volume.sum())
     B = pt.linalg.solve_triangular(A, pm.Data("unit", unit), lower=True)
     pm.Deterministic("noise_cov", B.T @ B, dims=("response", "other_response"))
     w = pm.Data("centre", frame.centre) + pm.Data("axes", frame.axes) @ z @ B

@@ -26,6 +26,7 @@ def test_a_narrow_prior_on_a_large_intercept(prior):
     conflict = prior.update(X, GRAMS).conflict(NAMES)
     assert conflict.about == "coefficients"
     assert "'Intercept'" in conflict.message
+    assert f"alone put it at {np.linalg.lstsq(X, GRAMS)[0][0]:.4g}" in conflict.message
 
 
 @pytest.mark.parametrize(

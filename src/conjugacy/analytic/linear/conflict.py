@@ -10,7 +10,7 @@ from conjugacy.analytic.linear.noise import KnownNoise, Noise
 from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.propriety import round_off
 from conjugacy.analytic.linear.rows import Names, column_name
-from conjugacy.analytic.linear.solution import Solution
+from conjugacy.analytic.linear.solution import Solution, unconstrained
 from conjugacy.analytic.linear.summary import Summary
 from conjugacy.arrays import Array
 
@@ -39,9 +39,9 @@ def find_conflict(
     prior = prior.sized(data.columns, data.responses)
     if prior.flat.all() and not noise.is_proper:
         return None
-    rank, rss = _unconstrained_fit(data)
+    rank, rss = _rank_and_rss(data)
     found = [
-        _coefficients(prior, noise, data, solution, rank, rss, names),
+        _Coefficients(prior, noise, data, solution, rank, rss).conflict(names),
         _noise(noise, data.rows - rank, rss),
     ]
     conflicts = [conflict for conflict in found if conflict]
@@ -51,7 +51,7 @@ def find_conflict(
     return Conflict(conflicts[0].about, conflicts[0].p_value, message)
 
 
-def _unconstrained_fit(data: Summary) -> tuple[int, Array]:
+def _rank_and_rss(data: Summary) -> tuple[int, Array]:
     """The rank of X, and each response's least sum of squares."""
     lengths = np.linalg.norm(data.design, axis=0)
     unit = data.design / np.where(lengths > 0, lengths, 1.0)
@@ -76,47 +76,60 @@ def _tail(ratio: Any, count: int, df: float) -> Any:
     return special.fdtrc(count, df, ratio)
 
 
-def _coefficients(
-    prior: GaussianPrior,
-    noise: Noise,
-    data: Summary,
-    solution: Solution,
-    rank: int,
-    rss: Array,
-    names: Names,
-) -> Conflict | None:
-    """Test the fit that the prior costs as a whole, and each coefficient's move from its mean.
+@dataclass(frozen=True)
+class _Coefficients:
+    """Tests the fit that the prior costs as a whole, and each coefficient's move from its mean.
 
     In units of σ², the first is χ² with one degree of freedom per informed direction, and
     μⱼ − m₀ⱼ is normal with variance (V₀ − V)ⱼⱼ. An unknown σ² comes from the residuals.
     """
-    held, informed = np.flatnonzero(~prior.flat), rank - int(prior.flat.sum())
-    df, variance = _stated_noise(noise, data.responses)
-    if np.isfinite(df):
-        df += data.rows - rank
-        variance = variance + rss
-    if informed <= 0 or df <= 0 or not variance.all():
-        return None
-    variance = variance if np.isinf(df) else variance / df
-    cost = np.square(solution.residual).sum(axis=0) * noise.unit**2 - rss
-    whole = _tail(np.maximum(cost, 0) / variance / informed, informed, df).min()
-    before, units = prior.variances(), variance / noise.unit**2
-    learnt = np.maximum(before - solution.variances()[held], 1e-12 * before)
-    moves = np.square(solution.mean - prior.mean)[held] / np.outer(learnt, units)
-    single = _tail(moves.max(), 1, df) * len(held)
-    p_value = float(2 * data.responses * min(whole, single))
-    if p_value >= FALSE_ALARMS:
-        return None
-    place, response = np.unravel_index(np.argmax(moves), moves.shape)
-    column = int(held[place])
-    message = (
-        f"The data contradict the prior on the coefficients ({_chance(p_value)}), most of all for "
-        f"{column_name(column, names)}: its prior is {prior.mean[column, response]:.3g} ± "
-        f"{np.sqrt(before[place] * units[response]):.3g}, and the data pull it to "
-        f"{solution.mean[column, response]:.4g}. The posterior is a compromise that neither "
-        "supports; widen the prior or move its mean."
-    )
-    return Conflict("coefficients", p_value, message)
+
+    prior: GaussianPrior
+    noise: Noise
+    data: Summary
+    solution: Solution
+    rank: int
+    rss: Array
+
+    def conflict(self, names: Names) -> Conflict | None:
+        df, variance = _stated_noise(self.noise, self.data.responses)
+        if np.isfinite(df):
+            df += self.data.rows - self.rank
+            variance = (variance + self.rss) / (df or 1)
+        informed = self.rank - int(self.prior.flat.sum())
+        if informed <= 0 or df <= 0 or not variance.all():
+            return None
+        held, units = ~self.prior.flat, variance / self.noise.unit**2
+        cost = np.square(self.solution.residual).sum(axis=0) / units - self.rss / variance
+        before = self.prior.variances()
+        learnt = np.maximum(before - self.solution.variances()[held], 1e-12 * before)
+        moves = np.square(self.solution.mean - self.prior.mean)[held] / np.outer(learnt, units)
+        whole = _tail(max(cost.max(), 0) / informed, informed, df)
+        single = _tail(moves.max(), 1, df) * len(moves)
+        p_value = float(2 * self.data.responses * min(whole, single))
+        if p_value >= FALSE_ALARMS:
+            return None
+        message = (
+            f"The data contradict the prior on the coefficients ({_chance(p_value)}), most of all "
+            f"for {self._worst(moves, units, names)}. The posterior is a compromise that neither "
+            "supports; widen the prior or move its mean."
+        )
+        return Conflict("coefficients", p_value, message)
+
+    def _worst(self, moves: Array, units: Array, names: Names) -> str:
+        """The coefficient furthest from its prior: by least squares, if that is unique."""
+        held, before = np.flatnonzero(~self.prior.flat), self.prior.variances()
+        means, values, verb = self.prior.mean[held], self.solution.mean[held], "pull it to"
+        if self.rank == self.data.columns:
+            alone = unconstrained(self.data, self.noise.unit)
+            values, verb = alone.mean[held], "alone put it at"
+            moves = np.square(values - means) / np.outer(before + alone.variances()[held], units)
+        place, response = np.unravel_index(np.argmax(moves), moves.shape)
+        sd = np.sqrt(before[place] * units[response])
+        return (
+            f"{column_name(held[place], names)}: its prior is {means[place, response]:.3g} ± "
+            f"{sd:.3g}, and the data {verb} {values[place, response]:.4g}"
+        )
 
 
 def _noise(noise: Noise, spare: int, rss: Array) -> Conflict | None:

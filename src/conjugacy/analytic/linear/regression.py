@@ -27,7 +27,7 @@ from conjugacy.analytic.linear.rows import (
     checked_weights,
     require_columns,
 )
-from conjugacy.analytic.linear.solution import Solution, combine
+from conjugacy.analytic.linear.solution import Solution, combine, unconstrained
 from conjugacy.analytic.linear.summary import Summary, summarise
 from conjugacy.arrays import Array, Seed
 from conjugacy.errors import InputError
@@ -236,9 +236,9 @@ class LinearRegression(ABC):
 
     def _least_squares(self) -> Solution:
         data = self.data or self._no_rows(len(self.solution.mean))
-        flat = GaussianPrior(np.array(0.0), np.array(0.0)).sized(data.columns, data.responses)
-        require_independent(data, flat.flat, None, "use the MAP, which a proper prior keeps unique")
-        return combine(flat, data, 1.0)
+        remedy = "use the MAP, which a proper prior keeps unique"
+        require_independent(data, np.ones(data.columns, bool), None, remedy)
+        return unconstrained(data)
 
     def _no_rows(self, columns: int) -> Summary:
         stated = self.prior.mean.shape[1] if self.prior.mean.ndim == 2 else self.noise.responses

@@ -107,6 +107,12 @@ def combine(prior: GaussianPrior, data: Summary, noise_sd: float) -> Solution:
     return _combine_dense(prior, design, response)
 
 
+def unconstrained(data: Summary, noise_sd: float = 1.0) -> Solution:
+    """Least squares: the solution under a flat prior. The columns must be independent."""
+    flat = GaussianPrior(np.zeros((data.columns, data.responses)), np.zeros(data.columns))
+    return combine(flat, data, noise_sd)
+
+
 def _combine_dense(prior: GaussianPrior, design: Array, response: Array) -> Solution:
     # The prior is D more rows:  [X  y   ]     [R  Rμ]
     #                            [P  Pm₀] = Q [0  S ]
