@@ -9,7 +9,6 @@ from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 
 _SHAPES = {0: "a single number", 1: "a vector", 2: "a matrix"}
-_ASYMMETRY = 1e-8  # in units of correlation: the rounding that an inverse leaves is far smaller
 
 
 def require_each(ok: ArrayLike, values: ArrayLike, name: str, must: str, remedy: str = "") -> None:
@@ -73,21 +72,3 @@ def one_of(**keywords: Any) -> tuple[str, Any]:
         got = " and ".join(given) or "none"
         raise InputError(f"Give exactly one of {' or '.join(keywords)}; got {got}.")
     return given[0], keywords[given[0]]
-
-
-def cholesky_factor(matrix: ArrayLike, name: str, size: int | None = None) -> Array:
-    """The lower triangular L with L Lᵀ = `matrix`, which is symmetric and positive definite."""
-    array = finite_array(matrix, name, ndim=2)
-    size = len(array) if size is None else size
-    if array.shape != (size, size):
-        raise InputError(f"{name} must have shape {(size, size)}, but has shape {array.shape}.")
-    sd = np.sqrt(np.abs(np.diag(array)))
-    mirrored = np.abs(array - array.T) <= _ASYMMETRY * np.outer(sd, sd)
-    require_each(mirrored, array, name, "be symmetric", "Give the whole matrix, not its root.")
-    try:
-        return np.linalg.cholesky(array)
-    except np.linalg.LinAlgError:
-        raise InputError(
-            f"{name} must be positive definite, but its smallest eigenvalue is "
-            f"{np.linalg.eigvalsh(array)[0]:.3g}. Look for a correlation at or beyond ±1."
-        ) from None

@@ -5,13 +5,33 @@ from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
 from typing import Any
 
-from conjugacy.catalog import regression
+from conjugacy.catalog import (
+    beta,
+    dirichlet,
+    gamma,
+    gaussian_process,
+    inverse_gamma,
+    multivariate,
+    normal,
+    others,
+    regression,
+)
 from conjugacy.catalog.pair import Case, Pair, Problem
 from conjugacy.errors import InputError
 
 __all__ = ["PAIRS", "Case", "Pair", "Problem", "pair_for", "pair_named"]
 
-_CONJUGATE: tuple[ModuleType, ...] = (regression,)
+_CONJUGATE: tuple[ModuleType, ...] = (
+    beta,
+    dirichlet,
+    gamma,
+    inverse_gamma,
+    normal,
+    multivariate,
+    others,
+    regression,
+    gaussian_process,
+)
 # Priors that `compare` takes, though they are not conjugate pairs of their own.
 _OTHERS: tuple[ModuleType, ...] = ()
 

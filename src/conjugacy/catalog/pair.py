@@ -53,3 +53,8 @@ class Pair:
     case: Callable[..., Case]  # case(prior, *data, **options); imports PyMC only when called
     # The problem whose data are one draw of the twin's observed variables, given by name.
     simulated: Callable[[Problem, Mapping[str, Any]], Problem] = with_response
+
+
+def formulas(*, model: str, posterior: str, predictive: str, evidence: str) -> dict[str, str]:
+    """The four headings that a pair's `formulas` have."""
+    return {"Model": model, "Posterior": posterior, "Predictive": predictive, "Evidence": evidence}

@@ -1,0 +1,129 @@
+"""A Dirichlet prior on the chances of K categories, which are coded 0 to K − 1."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conjugacy.analytic.closed_form import ClosedForm
+from conjugacy.analytic.observations import count, labels, scalars, vectors, whole
+from conjugacy.analytic.validation import positive_array
+from conjugacy.arrays import Array
+from conjugacy.distributions.dirichlet import DirichletCounts, DirichletRows
+from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial, log_multinomial
+from conjugacy.errors import InputError
+
+
+def _concentration(values: ArrayLike, ndim: int) -> Array:
+    alpha = positive_array(values, "concentration", ndim=ndim)
+    if len(alpha) < 2 or len(alpha) != alpha.shape[-1]:
+        each = "an entry" if ndim == 1 else "a row and a column"
+        raise InputError(
+            f"concentration must have {each} for each of two or more categories, "
+            f"but has shape {alpha.shape}."
+        )
+    return alpha
+
+
+def _log_sequence(counts: Array, alpha: Array) -> Array:
+    """log B(α + c) − log B(α): the chance of one ordering of the counts c, over the last axis."""
+    p = (alpha + counts) / (alpha + counts).sum(-1, keepdims=True)
+    log_orderings = log_multinomial(counts, p) - (counts * np.log(p)).sum(-1)
+    return log_dirichlet_multinomial(counts[..., None, :], alpha) - log_orderings
+
+
+def _categorical(alpha: Array) -> Any:
+    from scipy import stats
+
+    return stats.rv_discrete(name="categorical", values=(range(len(alpha)), alpha / alpha.sum()))
+
+
+class DirichletPrior(ClosedForm):
+    """p ~ Dirichlet(concentration)."""
+
+    concentration: Array
+
+    def __post_init__(self) -> None:
+        self._set(concentration=_concentration(self.concentration, ndim=1))
+
+    def distribution(self) -> Any:
+        """The distribution of p."""
+        from scipy import stats
+
+        return stats.dirichlet(self.concentration)
+
+
+class DirichletMultinomial(DirichletPrior):
+    """Each row of y ~ Multinomial(its own total, p), with p ~ Dirichlet(concentration)."""
+
+    def update(self, y: ArrayLike) -> Self:
+        """αₙ = α + Σyᵢ, for counts of shape (rows, K)."""
+        alpha = self.concentration
+        y = whole(vectors(y, len(alpha)), "y")
+        return self._posterior(log_dirichlet_multinomial(y, alpha), concentration=alpha + y.sum(0))
+
+    def predictive(self, trials: ArrayLike) -> DirichletCounts:
+        """The Dirichlet-multinomial counts in new `trials` (one number, or one a row)."""
+        return DirichletCounts(self.concentration, whole(trials, "trials"))
+
+
+class DirichletCategorical(DirichletPrior):
+    """y ~ Categorical(p), with p ~ Dirichlet(concentration)."""
+
+    def update(self, y: ArrayLike) -> Self:
+        """αₙ = α + the count of each code in `y`."""
+        alpha = self.concentration
+        counts = np.bincount(labels(scalars(y), "y", len(alpha)).astype(int), minlength=len(alpha))
+        return self._posterior(_log_sequence(counts, alpha), concentration=alpha + counts)
+
+    def predictive(self) -> Any:
+        """Categorical(α / Σα)."""
+        return _categorical(self.concentration)
+
+
+class DirichletMarkov(ClosedForm):
+    """A chain steps from j to k with chance p[j, k], and p[j] ~ Dirichlet(concentration[j]).
+
+    `state` is where the chain stands, and the next batch goes on from there. While it is None,
+    the first state seen is taken as given, and adds nothing to the evidence.
+    """
+
+    concentration: Array
+    state: int | None = None
+
+    def __post_init__(self) -> None:
+        self._set(concentration=_concentration(self.concentration, ndim=2))
+        if self.state is not None:
+            self._set(state=self._code(self.state))
+
+    def update(self, y: ArrayLike) -> Self:
+        """αₙ[j, k] = α[j, k] + the number of steps from j to k, along the states `y`."""
+        alpha, k = self.concentration, len(self.concentration)
+        path = labels(scalars(y), "y", k).astype(int)
+        if not len(path):
+            return self
+        if self.state is not None:
+            path = np.insert(path, 0, self.state)
+        steps = np.bincount(path[:-1] * k + path[1:], minlength=k * k).reshape(k, k)
+        log_evidence = _log_sequence(steps, alpha).sum()
+        return self._posterior(log_evidence, concentration=alpha + steps, state=path[-1])
+
+    def restart(self) -> Self:
+        """The same beliefs and evidence, ready for a separate run of the chain."""
+        fresh = self._posterior(0.0)
+        fresh._set(state=None)
+        return fresh
+
+    def distribution(self) -> DirichletRows:
+        """The distribution of the matrix p."""
+        return DirichletRows(self.concentration)
+
+    def predictive(self, state: int | None = None) -> Any:
+        """The state that follows `state`, which by default is where the chain stands."""
+        state = self.state if state is None else self._code(state)
+        if state is None:
+            raise InputError("The chain has no state yet. Give one: predictive(state=0).")
+        return _categorical(self.concentration[state])
+
+    def _code(self, state: int) -> int:
+        return int(labels(count(state, "state"), "state", len(self.concentration)))

@@ -1,0 +1,31 @@
+"""The twin of draws without replacement, where each row depends on those before it."""
+
+import pymc as pm
+from numpy.typing import ArrayLike
+
+from conjugacy.models.inputs import each_row, given, given_counts, observe
+from conjugacy.models.sequences import UrnDraws
+
+
+def beta_binomial_hypergeometric(
+    y: ArrayLike,
+    draws: ArrayLike,
+    *,
+    a: float,
+    b: float,
+    population: int,
+    drawn: int = 0,
+    found: int = 0,
+) -> pm.Model:
+    """Each y counts the marked items among its draws, and none is put back.
+
+    "marked" is their number among the `population − drawn` items that these draws start from, so
+    it leaves out the `found` ones. To predict, set "taken" and "seen" to the totals of draws and y.
+    """
+    with pm.Model() as model:
+        items = given_counts("items", population - drawn)
+        marked = pm.BetaBinomial("marked", n=items, alpha=given("a", a), beta=given("b", b))
+        n = given_counts("draws", each_row(draws, y))
+        urn = items - given_counts("taken", 0), marked - given_counts("seen", 0)
+        UrnDraws("y", *urn, n, observed=observe(y, counts=True), shape=n.shape[0])
+    return model

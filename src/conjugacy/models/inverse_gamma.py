@@ -1,0 +1,53 @@
+"""Twins with an inverse-gamma prior on a spread."""
+
+from typing import Any
+
+import pymc as pm
+import pytensor.tensor as pt
+from numpy.typing import ArrayLike
+
+from conjugacy.models.inputs import given, rows_of
+
+
+def spread_prior(name: str, shape: float, scale: float) -> Any:
+    """An inverse-gamma variable, in the current model."""
+    alpha, beta = given("prior_shape", shape), given("prior_scale", scale)
+    return pm.InverseGamma(name, alpha=alpha, beta=beta)
+
+
+def inverse_gamma_normal(
+    y: ArrayLike, *, shape: float, scale: float, known_mean: float
+) -> pm.Model:
+    """Each y is normal, with an unknown variance "s2"."""
+    with pm.Model() as model:
+        s2 = spread_prior("s2", shape, scale)
+        pm.Normal("y", mu=given("known_mean", known_mean), sigma=pt.sqrt(s2), **rows_of(y))
+    return model
+
+
+def inverse_gamma_weibull(
+    y: ArrayLike, *, shape: float, scale: float, known_shape: float
+) -> pm.Model:
+    """Each y is Weibull with shape k, and "theta" is its scale to the power k."""
+    with pm.Model() as model:
+        theta, k = spread_prior("theta", shape, scale), given("known_shape", known_shape)
+        pm.Weibull("y", alpha=k, beta=theta ** (1 / k), **rows_of(y))
+    return model
+
+
+def inverse_gamma_laplace(y: ArrayLike, *, shape: float, scale: float, location: float) -> pm.Model:
+    """Each y is Laplace, with an unknown scale "spread"."""
+    with pm.Model() as model:
+        spread = spread_prior("spread", shape, scale)
+        pm.Laplace("y", mu=given("location", location), b=spread, **rows_of(y))
+    return model
+
+
+def inverse_gamma_rayleigh(y: ArrayLike, *, shape: float, scale: float) -> pm.Model:
+    """Each y is the length of a pair of centred normals with variance "s2".
+
+    Its square is exponential with mean 2σ², which makes y a Weibull with shape 2.
+    """
+    with pm.Model() as model:
+        pm.Weibull("y", alpha=2.0, beta=pt.sqrt(2 * spread_prior("s2", shape, scale)), **rows_of(y))
+    return model
