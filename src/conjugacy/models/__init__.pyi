@@ -11,6 +11,7 @@ from .gamma import gamma_gamma as gamma_gamma
 from .gamma import gamma_inverse_gamma as gamma_inverse_gamma
 from .gamma import gamma_pareto as gamma_pareto
 from .gamma import gamma_poisson as gamma_poisson
+from .hierarchical import hierarchical_regression as hierarchical_regression
 from .hypergeometric import beta_binomial_hypergeometric as beta_binomial_hypergeometric
 from .inverse_gamma import inverse_gamma_laplace as inverse_gamma_laplace
 from .inverse_gamma import inverse_gamma_normal as inverse_gamma_normal
@@ -25,6 +26,9 @@ from .linear import unknown_noise_regression as unknown_noise_regression
 from .multivariate import multivariate_known_covariance as multivariate_known_covariance
 from .multivariate import multivariate_known_mean as multivariate_known_mean
 from .multivariate import multivariate_unknown_covariance as multivariate_unknown_covariance
+from .non_conjugate import laplace_prior_regression as laplace_prior_regression
+from .non_conjugate import logistic_regression as logistic_regression
+from .non_conjugate import student_noise_regression as student_noise_regression
 from .normal import log_normal as log_normal
 from .normal import normal_known_variance as normal_known_variance
 from .normal import normal_unknown_variance as normal_unknown_variance
