@@ -18,6 +18,7 @@ from .inverse_gamma import inverse_gamma_normal as inverse_gamma_normal
 from .inverse_gamma import inverse_gamma_rayleigh as inverse_gamma_rayleigh
 from .inverse_gamma import inverse_gamma_weibull as inverse_gamma_weibull
 from .latent_function import gaussian_process as gaussian_process
+from .latent_function import kernel_rounding as kernel_rounding
 from .latent_function import require_few_points as require_few_points
 from .linear import g_prior_regression as g_prior_regression
 from .linear import known_noise_regression as known_noise_regression
