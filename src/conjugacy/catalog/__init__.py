@@ -6,6 +6,7 @@ from types import MappingProxyType, ModuleType
 from typing import Any
 
 from conjugacy.catalog import (
+    approximations,
     beta,
     dirichlet,
     gamma,
@@ -15,6 +16,7 @@ from conjugacy.catalog import (
     normal,
     others,
     regression,
+    tuned,
 )
 from conjugacy.catalog.pair import Case, Pair, Problem
 from conjugacy.errors import InputError
@@ -33,7 +35,7 @@ _CONJUGATE: tuple[ModuleType, ...] = (
     gaussian_process,
 )
 # Priors that `compare` takes, though they are not conjugate pairs of their own.
-_OTHERS: tuple[ModuleType, ...] = ()
+_OTHERS: tuple[ModuleType, ...] = (tuned, approximations)
 
 PAIRS: Mapping[str, Pair] = MappingProxyType(
     {pair.name: pair for module in _CONJUGATE for pair in module.PAIRS}

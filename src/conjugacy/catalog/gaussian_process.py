@@ -13,10 +13,15 @@ from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
 from conjugacy.catalog.regression import NEW_ROWS, OWN_ROWS
 from conjugacy.distributions.normal import MultivariateNormal
+from conjugacy.errors import InputError
 
 # The twin needs a density for f, which a smooth kernel lacks in floating point. So a process with
-# no nugget has this share of its noise variance moved into one, in the closed form and the twin.
-NUGGET_SHARE = 0.01
+# no nugget has a share of its noise variance moved into one, in the closed form and the twin.
+_LEAST_SHARE, _MOST_SHARE = 0.01, 0.5
+_WANTED_NUGGET = 1e-11  # of the trace of K: enough for the exact check, if the noise has as much
+
+# Past the first of these, the rounding of K blinds the exact check; past the second, the draws.
+_EXACT_ROUNDING, _SAMPLED_ROUNDING = 0.005, 10.0
 
 
 def with_nugget(posterior: GaussianProcess) -> GaussianProcess:
@@ -26,7 +31,9 @@ def with_nugget(posterior: GaussianProcess) -> GaussianProcess:
     X, y, weights = posterior.points
     assert posterior.noise_sd is not None
     variance = posterior.noise_sd**2
-    nugget = NUGGET_SHARE * variance / max(1.0, weights.max())
+    least = variance / max(1.0, weights.max())
+    wanted = _WANTED_NUGGET * posterior.kernel.diagonal(X).sum()
+    nugget = np.clip(wanted, _LEAST_SHARE * least, _MOST_SHARE * least)
     return GaussianProcess(
         kernel=posterior.kernel,
         mean_function=posterior.prior_mean,
@@ -61,14 +68,24 @@ def _case(
         noise_sd=checked.noise_sd,
         nugget_sd=checked.nugget_sd,
     )
+    model = twin()
+    rounding = models.kernel_rounding(model)
+    if rounding > _SAMPLED_ROUNDING:
+        raise InputError(
+            f"The noise (sd {checked.noise_sd:.3g}) is so small beside the kernel that rounding "
+            "would decide the verdict. Give a larger noise sd or a nugget."
+        )
+    exact = rounding < _EXACT_ROUNDING
     return Case(
         posterior=posterior,
-        model=twin(),
+        model=model,
         sample_from=twin(reduced=True),
         claim={"f": MultivariateNormal(*checked.joint(X_new))},
         predictive={"y": posterior.predictive(X_new)},
         new_data={"at": len(X) + np.arange(len(X_new)), "weights": np.ones(len(X_new))},
-        log_evidence=posterior.log_evidence,
+        log_evidence=posterior.log_evidence if exact else None,
+        tolerance=rounding if exact else 0.0,
+        exact=exact,
     )
 
 

@@ -29,10 +29,13 @@ class Case:
     log_evidence: float | None = None
     sample_from: Any = None
     approximate: bool = False
+    tolerance: float = 0.0  # rounding in the twin's own inputs, which its log density cannot show
+    exact: bool = True  # False where that rounding leaves the exact check too few digits
 
     def arguments(self) -> dict[str, Any]:
-        """The keywords for `check`."""
-        return {name: value for name, value in vars(self).items() if name != "posterior"}
+        """The keywords for `check`. The last two are left out unless set, for a caller to give."""
+        unset = {"tolerance": not self.tolerance, "exact": self.exact, "posterior": True}
+        return {name: value for name, value in vars(self).items() if not unset.get(name)}
 
 
 def with_response(problem: Problem, observed: Mapping[str, Any]) -> Problem:

@@ -61,6 +61,13 @@ def gaussian_process(
     return model
 
 
+def kernel_rounding(model: pm.Model) -> float:
+    """How far rounding the entries of K can move the twin's log density: 100 ε Σ Kᵢᵢ (K⁻¹)ᵢᵢ."""
+    root = model["root"].get_value()
+    inflation = np.sum(inverse(root) ** 2, axis=1) @ np.sum(root**2, axis=0)
+    return float(100 * np.finfo(float).eps * inflation)
+
+
 def _prior_root(kernel: Any, points: Array, nugget_sd: float) -> Array:
     """The upper-triangular root of f's prior precision."""
     function = covariance(kernel, points.shape[1]) if isinstance(kernel, Mapping) else kernel

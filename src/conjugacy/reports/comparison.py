@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.reports import plots, style
+from conjugacy.reports import extras, plots, style
 from conjugacy.reports.blocks import (
     Block,
     Facts,
@@ -37,6 +37,7 @@ def page(comparison: Comparison) -> Page:
         warnings=[*map(Notice, comparison.warnings), *map(Text, comparison.notes)],
         model=_model(comparison),
         predictive=_bands(comparison),
+        more=extras.sections(comparison.study),
     )
     return Page(
         comparison.title, blocks, _subtitle(comparison), comparison.seed, comparison.versions

@@ -16,6 +16,7 @@ from conjugacy.harness.checking import check
 from conjugacy.harness.result import Result
 from conjugacy.records import plain
 from conjugacy.studies.estimates import coefficients
+from conjugacy.studies.extras import Study, study_for
 from conjugacy.studies.paths import Path
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Comparison(Result):
     names: Sequence[str]  # and of its columns
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    study: Study | None  # of the tuning, the approximation or the fitted function
     path: Path | Callable[[], Path | None] | None
 
     @property
@@ -72,6 +74,8 @@ class Comparison(Result):
             keys |= {"rows": self.rows, "coefficients": self.coefficients}
         if self.facts:
             keys["facts"] = self.facts
+        if self.study:
+            keys["study"] = self.study.to_dict()
         return super().to_dict() | plain(keys)
 
     def __str__(self) -> str:
@@ -95,7 +99,9 @@ def compare(
     checking = {name: options.pop(name) for name in _CHECK_OPTIONS if name in options}
     problem = _problem(pair, prior, data, options)
     case = pair.case(prior, *problem.data, **problem.options)
-    result = check(**case.arguments(), **checking)
+    checking["tolerance"] = checking.get("tolerance") or case.tolerance
+    checking["exact"] = checking.get("exact", True) and case.exact
+    result = check(**case.arguments() | checking)
     posterior = case.posterior
     rows, names = _design(problem)
     conflict = posterior.conflict(names) if hasattr(posterior, "conflict") else None
@@ -110,6 +116,7 @@ def compare(
         names=names,
         warnings=(conflict.message,) if conflict else (),
         notes=posterior.notes(names) if hasattr(posterior, "notes") else (),
+        study=study_for(posterior, result, problem, names, checking.get("sampler")),
         path=path,
     )
 

@@ -1,0 +1,30 @@
+"""The further study that `compare` makes of a tuned, approximate or Gaussian process posterior."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from conjugacy.analytic.approximate.base import Approximation
+from conjugacy.analytic.gp.process import GaussianProcess
+from conjugacy.analytic.tuned.regression import TunedRegression
+from conjugacy.catalog.pair import Problem
+from conjugacy.harness.result import Result
+from conjugacy.harness.sampler import Sampler
+from conjugacy.studies.approximation import ApproximationStudy, study_approximation
+from conjugacy.studies.fitted_function import FunctionStudy
+from conjugacy.studies.tuning import TuningStudy
+
+type Study = ApproximationStudy | FunctionStudy | TuningStudy
+
+
+def study_for(
+    posterior: Any, result: Result, problem: Problem, names: Sequence[str], sampler: Sampler | None
+) -> Study | None:
+    """None for a posterior that needs no more than its verdict."""
+    if isinstance(posterior, Approximation):
+        return study_approximation(posterior, result, names)
+    if isinstance(posterior, GaussianProcess):
+        return FunctionStudy(posterior, names)
+    if isinstance(posterior, TunedRegression):
+        sampler = (sampler or Sampler()) if result.health else None
+        return TuningStudy(posterior, problem, sampler, result.seed)
+    return None
