@@ -42,8 +42,8 @@ def grouped_draws(chain: Sequence[Statement], each: int, rng: np.random.Generato
 def standard_error(means: Array) -> Array:
     """Of the average of the groups' means, (GROUPS, tests).
 
-    Differences between neighbouring groups serve whether or not they are strata. They rest mostly on
-    the outermost strata, so no more is credited than to 100,000 independent draws.
+    Differences between neighbouring groups serve whether or not they are strata. They rest
+    mostly on the outermost strata, so no more is credited than to 100,000 independent draws.
     """
     paired = np.sqrt(((means[::2] - means[1::2]) ** 2).sum(axis=0)) / GROUPS
     return np.maximum(paired, means.std(axis=0) / np.sqrt(_STRATIFIED_WORTH))

@@ -24,7 +24,7 @@ from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.judgement import Explanation, Judgement
 from conjugacy.harness.likelihood import with_new_data
 from conjugacy.harness.predictive import Predictive
-from conjugacy.harness.result import Entry, Finding, Health, Result
+from conjugacy.harness.result import Entry, Finding, Health, Outcome, Result
 from conjugacy.harness.sampler import MAX_STATES, CannotStart, Sampler
 from conjugacy.harness.target import Target
 from conjugacy.harness.verdict import decide, overall
@@ -74,7 +74,7 @@ def check(
     # Probes go far into the tails, where a claim's arithmetic may well overflow.
     with LOCK, np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        target = Target(model)
+        target = model if isinstance(model, Target) else Target(model)
         new = with_new_data(target, new_data)
         claimed: list[Claimed] = [
             *statements(claim, target),
@@ -166,7 +166,7 @@ class _Run:
                 self.health = Health("NUTS (nutpie)", 0, 0, nan, nan, nan, 0, (problem,))
         if exact:
             self._judge_exactly(slack)
-        unsettled = any(not self._settled(c) for c in [*self.posterior, *self.predictives])
+        unsettled = any(self._exactly(c) != "pass" for c in [*self.posterior, *self.predictives])
         enumerated = (
             idata is None and target.discrete and target.states(list(target.free), MAX_STATES)
         )
@@ -192,15 +192,15 @@ class _Run:
         for p in self.predictives if exact.chain else ():
             self.by_exact[p] = p.judge_chain(exact.chain or (), self._probing)
 
-    def _settled(self, claim: Claimed) -> bool:
-        return self.by_exact.get(claim, Judgement()).outcome in ("pass", "fail")
+    def _exactly(self, claim: object) -> Outcome:
+        return self.by_exact.get(claim, Judgement()).outcome
 
     def _judge_draws(self, draws: Draws, alpha: float) -> dict[Any, Judgement]:
         if self.approximate:
             return {}
         alpha /= max(1, len(self.statements) + len(self.predictives))
         return {
-            s: sampled.judge(s, draws, self.target, alpha, self._settled(s), self._scoring)
+            s: sampled.judge(s, draws, self.target, alpha, self._exactly(s), self._scoring)
             for s in self.statements
         } | {p: p.judge_draws(draws, alpha, self._scoring) for p in self.predictives}
 

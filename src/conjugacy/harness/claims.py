@@ -42,7 +42,7 @@ class Statement:
         self.words = in_words(dist, family_only=bool(self.given))
 
     def _read_signature(self, target: Target) -> None:
-        data = {v.name: v for v in target.model.data_vars}
+        data = target.observed | target.inputs
         parameters = inspect.signature(self._held).parameters.values()
         names = [
             p.name
@@ -54,8 +54,8 @@ class Statement:
         for name in names:
             if name == self.name:
                 raise InputError(f"The claim for '{name}' takes '{name}' itself as an argument.")
-            if name in data or name in target.observed:
-                self._data[name] = data[name].get_value() if name in data else target.observed[name]
+            if name in data:
+                self._data[name] = np.array(data[name])[()]
             else:
                 require_known(name, target.shapes, f"The claim for '{self.name}' takes")
         self.given = tuple(name for name in names if name not in self._data)

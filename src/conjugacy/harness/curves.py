@@ -16,11 +16,12 @@ from conjugacy.harness.judgement import Explanation
 
 _GRID = 240
 _MIXED = 64  # conditionals averaged into a marginal
+_NEEDLE = 0.95
 _RINGS = (0.5, 0.9, 0.99)
 
 
 class Marginal:
-    """One component's density, averaged over some laws: exact where known, or else smoothed draws."""
+    """One component's density, averaged over some laws: exact where known, else smoothed draws."""
 
     def __init__(self, mixture: Sequence[laws.Law], index: int, rng: np.random.Generator) -> None:
         each = max(1, 4000 // len(mixture))
@@ -100,7 +101,7 @@ def curve(names: tuple[str, str], claimed: Marginal, repaired: Any, drawn: Any) 
         edges = np.append(x, x[-1] + step) - step / 2
     else:  # a grid for each source, since a wrong claim can be far narrower or far away
         x = np.unique([np.linspace(a, b, _GRID // len(ranges)) for a, b in [*ranges, (low, high)]])
-        edges = np.linspace(*ranges[-1], 41)
+        edges = np.linspace(ranges[-1, 0], ranges[-1, 1], 41)
     heights = None if drawn is None else np.histogram(drawn, edges)[0] / len(drawn) / np.diff(edges)
     mended = repaired.density(x) if repaired else None
     return Curve(
@@ -115,11 +116,12 @@ def curve(names: tuple[str, str], claimed: Marginal, repaired: Any, drawn: Any) 
 
 
 def contour(law: laws.Elliptical, labels: list[str], drawn: Array) -> Contour:
-    """Ellipses around the two most correlated components."""
+    """Ellipses around the most correlated pair of components that is not a mere needle."""
     centre, scale = law.parts()
     sd = np.sqrt(np.diag(scale))
     i, j = np.triu_indices(law.size, 1)
-    k = np.argmax(np.abs(scale[i, j] / sd[i] / sd[j]))
+    strength = np.abs(scale[i, j] / sd[i] / sd[j])
+    k = np.argmax(np.where(strength < _NEEDLE, strength, -strength))
     pair = [i[k], j[k]]
     rho = np.clip(scale[i[k], j[k]] / sd[pair].prod(), -1, 1)
     angle = np.linspace(0, 2 * np.pi, 181)

@@ -39,7 +39,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class Contour:
-    """The claimed joint of the two most correlated components, over some of their draws."""
+    """The claimed joint of two correlated components, over some of their draws."""
 
     labels: tuple[str, str]
     rings: dict[float, Array]  # probability enclosed → a closed line, (points, 2)

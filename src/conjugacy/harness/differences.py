@@ -114,5 +114,6 @@ def _relation(
         extra = np.linalg.inv(claimed) - np.linalg.inv(right)
         if np.abs(extra - extra[0, 0] * np.eye(len(extra))).max() <= 1e-4 * abs(extra[0, 0]):
             side = "large" if extra[0, 0] > 0 else "small"
-            return f"its inverse is {number(abs(extra[0, 0]), 4)} too {side} on the diagonal; look at the prior's precision"
+            by = number(abs(extra[0, 0]), 4)
+            return f"its inverse is {by} too {side} on the diagonal; look at the prior's precision"
     return None

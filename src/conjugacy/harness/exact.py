@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -71,20 +71,21 @@ class ExactCheck:
     def _judge(self, statement: Statement, divided: Sequence[Statement]) -> Judgement:
         name = statement.name
         unnamed = set(self.target.free) - {name, *statement.given, *(s.name for s in divided)}
-        gaps, excused = [], False
+        gaps: list[Gap] = []
+        excused = False
         for setting, law in self._settings(statement, unnamed):
             along = Slice(self.target, name, setting, divided, self.rng)
             probes = probes_for(name, law, self._pool, self.target, self.slack, self.rng)
-            model, tolerance = along(probes.values)
+            model, rounded = along(probes.values)
             if gaps and not np.isfinite(model).any():
                 continue  # the setting itself is impossible
-            gaps.append(gap := Gap(probes, model, law.logpdf(probes.values), tolerance))
+            gaps.append(gap := Gap(probes, model, law.logpdf(probes.values), rounded))
             if not gap.one_sided().any() and gap.is_constant(self.slack):
                 continue
             if reason := self._entangled(along, gap, law, unnamed):
                 return Judgement(note=reason)
             if gap.one_sided().any() or not gap.is_constant(self._excuse(name) + self._roughness):
-                explain = lambda a=along, q=law, g=gap: explain_gap(statement, a, q, g)  # noqa: E731
+                explain = partial(explain_gap, statement, along, law, gap)
                 return Judgement("fail", gap.spread, _typical(gap, self.slack), explain=explain)
             excused = True
 

@@ -129,4 +129,5 @@ class Exhibits:
 
     def _model(self) -> tuple[str, ...]:
         lines = self.target.model.str_repr(formatting="plain").splitlines()
-        return tuple(line.strip()[:200] for line in lines[:_MOST_MODEL_LINES] if line.strip())
+        story = [line.strip()[:200] for line in lines if line.strip() and "= Data(" not in line]
+        return tuple(story[:_MOST_MODEL_LINES])

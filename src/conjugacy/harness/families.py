@@ -102,7 +102,8 @@ def _wishart(size: int, inverse: bool) -> Family:
         return [np.linalg.slogdet(x)[1], (np.linalg.inv(x) if inverse else x)[:, i, j]]
 
     def parameters(c: Array) -> dict[str, Any]:
-        # Wishart: (ν − d − 1)/2 · log|X| − ½ tr(V⁻¹X).  Inverse: −(ν + d + 1)/2 · log|X| − ½ tr(ΨX⁻¹)
+        # Wishart: (ν − d − 1)/2 · log|X| − ½ tr(V⁻¹X)
+        # Inverse: −(ν + d + 1)/2 · log|X| − ½ tr(ΨX⁻¹)
         half = _upper(c[1:], size)
         if inverse:
             return {"df": -2 * c[0] - size - 1, "scale": -(half + half.T)}

@@ -78,7 +78,7 @@ class Gap:
         return float(np.median((self.model - self.claim)[where])) if where.any() else 0.0
 
     def _depth(self) -> tuple[Array, Any]:
-        """Nats below the claim's own draws, by whichever density is higher; and where that is far."""
+        """Nats below the claim's own draws, by the higher density; and where that is negligible."""
         own = self.claim[: self.probes.own]
         own = own[np.isfinite(own)] if np.isfinite(own).any() else np.zeros(1)
         height = np.fmax(self.claim, self.model - self.level)

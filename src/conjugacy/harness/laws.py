@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -150,7 +150,8 @@ class Elliptical(Mapped):
 
     def component(self, index: tuple[Any, ...]) -> Law:
         (centre, scale), i = self.parts(), np.ravel_multi_index(index, self.shape) if index else 0
-        return Univariate(stats.t(self.df, centre[i], np.sqrt(scale[i, i])), (), False)
+        family = stats.norm if math.isinf(self.df) else partial(stats.t, self.df)
+        return Univariate(family(centre[i], np.sqrt(scale[i, i])), (), False)
 
     def moments(self) -> tuple[Array, Array]:
         centre, cov = self.parts()[0], self.cov()

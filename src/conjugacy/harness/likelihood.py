@@ -1,7 +1,6 @@
 """The model's likelihood of new values of an observed variable, row by row."""
 
-import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pytensor.tensor as pt
 from pymc.distributions.moments.means import mean as mean_of
 from pymc.distributions.shape_utils import change_dist_size
 from pytensor.graph import Variable
+from pytensor.tensor.random.op import RandomVariable
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
@@ -31,10 +31,7 @@ _VARIANCES: Mapping[type, Callable[..., Any]] = {
 
 def with_new_data(target: Target, new_data: Any) -> Target:
     """The same model with some of its `pm.Data` replaced. The user's model is left as it is."""
-    changed = copy.copy(target)
-    changed.data = list(target.data)
-    known = {v.name: v for v in target.model.data_vars}
-    slots = {v.name: i for i, v in enumerate(target.structure.data)}
+    known, checked = {v.name: v for v in target.model.data_vars}, {}
     for name, value in by_name(new_data, "new_data").items():
         require_known(name, known, "new_data names", "pm.Data")
         variable = known[name]
@@ -54,14 +51,22 @@ def with_new_data(target: Target, new_data: Any) -> Target:
                 f"new_data['{name}'] holds fractions, but the model's is {variable.dtype}. "
                 "Give pm.Data floats."
             )
-        if name in slots:
-            changed.data[slots[name]] = numbers.astype(variable.dtype)
-        for dim, length in zip(
-            target.model.named_vars_to_dims.get(name, ()), numbers.shape, strict=False
-        ):
-            if dim is not None and dim in slots and dim not in known:
-                changed.data[slots[dim]] = np.asarray(length, changed.data[slots[dim]].dtype)
-    return changed
+        checked[name] = numbers
+    return target.predicting_at(checked)
+
+
+def _unsized(rv: Variable, named: Container[Variable]) -> Variable:
+    """Freed from the size of the observed data, it has as many rows as its parameters do."""
+    op = rv.owner.op
+    if isinstance(op, RandomVariable):
+        parameters = op.dist_params(rv.owner)
+        return op(*parameters, rng=rv.owner.inputs[0], return_next_rng=True)[1]
+    if not isinstance(op, pm.SymbolicRandomVariable) or not op.extended_signature:
+        return rv
+    parameters = [  # such as the distribution that pm.Censored wraps
+        _unsized(p, named) if p.owner and p not in named else p for p in op.dist_params(rv.owner)
+    ]
+    return op.rebuild_rv(*parameters) if op.rv_op else rv
 
 
 class Likelihood:
@@ -72,8 +77,7 @@ class Likelihood:
         self.target, self.name = target, name
         s = target.structure
         rv = next(rv for rv in s.observed if rv.name == name)
-        # Freed from the size of the observed data, it has as many rows as its parameters do.
-        self._rv = s.once(("unsized", name), lambda: change_dist_size(rv, None))
+        self._rv = s.once(("unsized", name), lambda: _unsized(rv, s.natural))
         self.discrete = "float" not in rv.dtype
         self.event_ndim: int = getattr(rv.owner.op, "ndim_supp", 0) or 0
 
@@ -122,7 +126,7 @@ class Likelihood:
         )
 
     def moments(self, points: Points, rows: int) -> list[Array] | None:
-        """E[y* | θ] and Var[y* | θ], each (points, *rows) or broadcastable to it; None if unknown."""
+        """E[y* | θ] and Var[y* | θ], which broadcast to (points, *rows); None if unknown."""
         s, rv = self.target.structure, self._rv
         rule = next(
             (r for family, r in _VARIANCES.items() if isinstance(rv.owner.op, family)), None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,16 +38,32 @@ def explain_draws(statement: Statement, draws: Draws, target: Target, found: Wor
             return Explanation((Finding("support", text),))
         if repair := _one_parameter(law, x, draws.shape[0], landmarks):
             return repair
-    rows = [
-        row for row in statement_rows(statement, draws, target) if abs(row.distance) > found.limit
-    ]
-    rows.sort(key=lambda row: (row.quantity == "covariance", -abs(row.distance)))
-    findings = [_moment(row, landmarks) for row in rows[:_MOST_MOMENTS]]
+    findings = [_moment(row, landmarks) for row in _rows_off(statement, draws, target, found)]
     if not findings:
         text = f"{found.label} is {found.distance:.1f} MCSE off, though the mean and sd agree"
         form = "" if statement.given or not statement.has_density else "wrong family or shape: "
         findings = [Finding("family" if form else "moment", form + text)]
     return Explanation(tuple(findings))
+
+
+def blame_draws(statement: Statement, draws: Draws, target: Target, found: Worst) -> Explanation:
+    """For a claim that is known to be right."""
+    findings = []
+    for row in _rows_off(statement, draws, target, found):
+        drawn, right = told_apart(row.sampled, row.claimed, 4)
+        text = f"their {row.quantity} of {row.label} is {drawn} ± {row.mcse:.2g}, should be {right}"
+        if row.quantity == "sd":
+            side = "narrow" if row.sampled < row.claimed else "wide"
+            text += f" ({100 * abs(row.sampled / row.claimed - 1):.2g}% too {side})"
+        findings.append(Finding("moment", text, row.quantity, row.sampled, row.claimed))
+    general = Finding("moment", f"{found.label} is {found.distance:.1f} MCSE off")
+    return Explanation(tuple(findings) or (general,))
+
+
+def _rows_off(statement: Statement, draws: Draws, target: Target, found: Worst) -> list[Row]:
+    rows = [r for r in statement_rows(statement, draws, target) if abs(r.distance) > found.limit]
+    rows.sort(key=lambda row: (row.quantity == "covariance", -abs(row.distance)))
+    return rows[:_MOST_MOMENTS]
 
 
 def _moment(row: Row, landmarks: dict[str, float]) -> Finding:
@@ -109,7 +126,7 @@ def explain_predictive(
     moments = claim.likelihood.moments(points, len(claim.labels))
     if moments is None or not isinstance(law, laws.Univariate):
         return Explanation((density,))
-    at = np.unravel_index(row, claim.rows)
+    at: Any = np.unravel_index(row, claim.rows)
     centres, noises = (
         np.broadcast_to(m, (len(m), *claim.rows))[(slice(None), *at)] for m in moments
     )
@@ -139,8 +156,9 @@ def explain_predictive(
     if claimed.discrete or not np.isfinite(claimed_var + noise):
         return Explanation(tuple(findings))
     scale = np.sqrt((noise + spread) * (1 - 2 / df))
+    family = stats.norm if np.isinf(df) else partial(stats.t, df)
     shaped = is_frozen(law.dist) and law.dist.dist.name in ("norm", "t")
-    repaired = recognise(stats.t(df, mean, scale), (), False) if shaped else None
+    repaired = recognise(family(mean, scale), (), False) if shaped else None
     return Explanation(tuple(findings), repaired, claimed, found.label)
 
 

@@ -134,7 +134,7 @@ class Predictive:
         return self._judge(draws.points, draws.shape[0], alpha, rng)
 
     def judge_chain(self, chain: Sequence[Statement], rng: np.random.Generator) -> Judgement:
-        """The exact check: average over the confirmed posterior's own draws, twice before failing."""
+        """The exact check: average over the confirmed posterior's draws, twice before failing."""
         most = 16 if self.likelihood.event_ndim else 400
         each = int(np.clip(_OWN_CELLS // math.prod(self.rows) // ancestral.GROUPS, 8, most))
         for more in (1, 2):
@@ -180,7 +180,7 @@ class Predictive:
 
 
 def _resolution(families: Sequence[Tests], chains: int | None, found: Worst) -> Resolution:
-    """A relative error δ in the sd moves the central density by δ; a shift of δ sd, the others by more."""
+    """An sd off by δ moves the central density by δ; a shift of δ sd moves the outer ones more."""
     errors = [t.floor.max() * widening(t.series(int(t.floor.argmax())), chains) for t in families]
     centre, *sides = (1.3 * (found.limit + 2.5) * error for error in errors)
     return Resolution(float(max(sides)), float(centre))

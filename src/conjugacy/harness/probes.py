@@ -72,7 +72,7 @@ def _through_the_claim(
 
 @dataclass(frozen=True)
 class Probes:
-    """Values of one variable. The first `own` are the claim's draws; the last `edges` straddle its bounds."""
+    """Values of one variable: first `own` draws of the claim, and last `edges` beside its bounds."""
 
     values: Any
     own: int

@@ -55,8 +55,8 @@ def _candidates(
             yield claimed**-0.5, "a precision passed as an sd"
     yield -claimed, "the wrong sign"
     steps = {"½": 0.5, "1": 1.0}
-    for name, value in {}.items() if simple else landmarks.items():
-        if float(value).is_integer():
+    for name, value in landmarks.items():
+        if float(value).is_integer() and not simple:
             steps |= {
                 f"{name}/2 = {number(value / 2)}": value / 2,
                 f"{name} = {number(value)}": value,
@@ -83,7 +83,8 @@ def _size(claimed: float, right: float) -> str:
 
 def landmarks_of(target: Any, given: Mapping[str, Any] | None = None) -> dict[str, float]:
     """N, the number of rows; D, the length of the longest vector; and the scalars given."""
-    marks = {"N": float(np.shape(v)[0]) for v in target.observed.values() if np.ndim(v)}
+    rows = [len(values) for values in target.observed.values() if np.ndim(values)]
+    marks = {"N": float(max(rows))} if rows else {}
     lengths = [target.shapes[name][0] for name in target.free if target.shapes[name]]
     marks |= {"D": float(max(lengths))} if lengths else {}
     marks |= {name: float(v) for name, v in (given or {}).items() if np.ndim(v) == 0}

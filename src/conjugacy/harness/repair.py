@@ -75,7 +75,7 @@ def explain_gap(statement: Statement, along: Slice, law: laws.Law, gap: Gap) -> 
 
 
 def _wrong_components(whole: Mismatch, gap: Gap) -> Iterator[Mismatch]:
-    """Of a variable whose components are separate, those that miss, each as a variable of its own."""
+    """The separate components that miss, each as a variable of its own."""
     law, possible = whole.law, np.flatnonzero(np.isfinite(gap.model))
     rows = isinstance(law, laws.Stacked)
     places = list(np.ndindex(law.shape[:1] if rows else law.shape))
@@ -89,7 +89,7 @@ def _wrong_components(whole: Mismatch, gap: Gap) -> Iterator[Mismatch]:
             values[at] = x
             return whole.model(values)
 
-        part = law.dist[place[0]] if rows else law.component(place)
+        part: Any = law.dist[place[0]] if rows else law.component(place)
         values = whole.values[(slice(None), *place)]
         f, tolerance = model(values)
         there = Gap(gap.probes, f, part.logpdf(values), tolerance)
@@ -204,7 +204,7 @@ def _unexplained(gap: Gap) -> Finding:
     excess = (gap.claim - gap.model)[where]
     high, low = (number(gap.probes.values[where[i]]) for i in (excess.argmax(), excess.argmin()))
     text = (
-        f"the density has the wrong form, which no change of a parameter or two repairs: its log is "
+        "the density has the wrong form, and no simple change repairs it: its log is "
         f"{np.ptp(excess):.3g} too high at {high} compared with {low}"
     )
     return Finding("density", text)

@@ -1,8 +1,11 @@
 """What a check found: plain records, which `reports` draws."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
+
+import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.detail import Detail
@@ -17,13 +20,23 @@ EXIT_CODES: Mapping[str, int] = {"pass": 0, "approximate": 0, "fail": 1, "inconc
 
 @dataclass(frozen=True)
 class Resolution:
-    """The smallest error that a pass rules out: one this large is caught 9 times in 10."""
+    """The smallest error that a pass rules out: one this large is caught 9 times in 10.
+
+    NaN stands for a moment that the claim does not state.
+    """
 
     shift: float  # of a mean, in the distribution's own sds
     spread: float  # of an sd, as a fraction of it
 
     def __str__(self) -> str:
-        return f"a mean off by {self.shift:.2g} sd, or an sd off by {100 * self.spread:.2g}%"
+        spread = (
+            f"{self.spread:.2g} of itself" if self.spread < 1e-4 else f"{100 * self.spread:.2g}%"
+        )
+        sizes = {
+            f"a mean off by {self.shift:.2g} sd": self.shift,
+            f"an sd off by {spread}": self.spread,
+        }
+        return ", or ".join(text for text, size in sizes.items() if not math.isnan(size))
 
 
 @dataclass(frozen=True)
@@ -133,7 +146,7 @@ class Result:
         sizes = [e.rules_out for e in self.entries if e.kind == "posterior" and e.rules_out]
         if self.verdict != "pass" or not sizes:
             return None
-        return Resolution(max(s.shift for s in sizes), max(s.spread for s in sizes))
+        return Resolution(*map(float, np.fmax.reduce([(s.shift, s.spread) for s in sizes])))
 
     @property
     def detail(self) -> Detail:

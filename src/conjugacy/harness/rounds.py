@@ -45,7 +45,7 @@ def judged_in_rounds(
     refuted: Collection[Any],
     needed: bool,
 ) -> Sampled:
-    """`refuted` entries need no second opinion; `needed` says that the verdict rests on sampling."""
+    """`refuted` entries need no second opinion; if `needed`, the verdict rests on sampling."""
     latest = judged_once(first, target, judge, ALPHA)
     suspects, longer, retries = set(refuted), sampler.longer(target), 0
     for _ in range(_MOST_ROUNDS - 1):

@@ -13,8 +13,8 @@ from conjugacy.harness.claims import Statement
 from conjugacy.harness.draws import Draws
 from conjugacy.harness.graphs import Points, count, take
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.mismatch import explain_draws
-from conjugacy.harness.result import Resolution
+from conjugacy.harness.mismatch import blame_draws, explain_draws
+from conjugacy.harness.result import Outcome, Resolution
 from conjugacy.harness.statistics import Tests, Worst, mcse, rank_scores, worst
 from conjugacy.harness.target import Target
 
@@ -29,17 +29,21 @@ def judge(
     draws: Draws,
     target: Target,
     alpha: float,
-    settled: bool,
+    exact: Outcome,
     rng: np.random.Generator,
 ) -> Judgement:
+    """`exact` is what the exact check made of the statement."""
+    settled = exact in ("pass", "fail")
+    explain = blame_draws if exact == "pass" else explain_draws
     if statement.given and settled:
         draws = draws.thinned(_CROSS_CHECK_DRAWS)
     points, chains = draws.points, draws.shape[0]
     labels = target.labels(statement.name)
+    heavy: list[str] = []
     with statement.blamed():
         if statement.has_density:
             z, joint = _scores(statement, points, rng, margins=not settled)
-            families, heavy = _score_tests(statement, z, joint, labels), []
+            families = _score_tests(statement, z, joint, labels)
             parts: list[Array | None] = [z, z * z - 1]
         else:
             families, parts, heavy = _moment_tests(statement, points, labels, chains)
@@ -56,7 +60,7 @@ def judge(
         found.distance,
         found.limit,
         rules_out=lambda: _resolution(statement, parts, chains, found),
-        explain=lambda: explain_draws(statement, draws, target, found),
+        explain=lambda: explain(statement, draws, target, found),
     )
 
 

@@ -88,7 +88,7 @@ def worst(families: Sequence[Tests], chains: int | None, alpha: float) -> Worst:
 def widening(series: Array, chains: int | None) -> float:
     """What autocorrelation and skew multiply an independent, normal standard error by.
 
-    √(n/ESS) · (1 + 3|skew|/√ESS); the second factor bounds the Cornish-Fisher term of a t statistic.
+    √(n/ESS) · (1 + 3|skew|/√ESS), whose second factor bounds a t statistic's Cornish-Fisher term.
     """
     if not 0 < (sd := series.std()) < np.inf:
         return 1.0

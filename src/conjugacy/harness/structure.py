@@ -52,6 +52,10 @@ class Structure:
         """A program of the free variables' natural values."""
         return Program(graphs, [self.natural[rv] for rv in self.free], [*self.data, *data])
 
+    def program_of(self, key: Hashable, quantities: Sequence[Variable]) -> Program:
+        """A program of quantities that are written in terms of the model's random variables."""
+        return self.once(key, lambda: self.program(self.at_values(quantities)))
+
     def is_circular(self, rv: Variable) -> bool:
         vonmises = isinstance(rv.owner.op, pm.VonMises)
         return vonmises or isinstance(self.transforms.get(rv), CircularTransform)

@@ -1,9 +1,10 @@
 """A PyMC model with its present data, as a density over natural values."""
 
+import copy
 import itertools
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ from conjugacy.harness.structure import structure_of
 _CELLS_AT_ONCE = 1_000_000
 
 # The lowest and highest value of each finite discrete family, from its parameters.
-_RANGES = {
+_RANGES: Mapping[type, Callable[..., tuple[Any, Any]]] = {
     pm.Bernoulli: lambda p: (0, 1),
     pm.Categorical: lambda p: (0, p.shape[-1] - 1),
     pm.Binomial: lambda n, p: (0, n.max()),
@@ -30,9 +31,9 @@ _RANGES = {
 
 
 class Target:
-    """The posterior that a claim is about."""
+    """The posterior that a claim is about. `data` stands in for some of the model's `pm.Data`."""
 
-    def __init__(self, model: pm.Model) -> None:
+    def __init__(self, model: pm.Model, data: Mapping[str, Any] | None = None) -> None:
         if not isinstance(model, pm.Model):
             raise InputError(f"The model must be a pymc.Model, not a {type(model).__name__}.")
         if not model.free_RVs:
@@ -43,12 +44,37 @@ class Target:
         self.model = model
         self.structure, self.shared = structure_of(model)
         self.data = [v.get_value(borrow=True) for v in self.shared]
+        self.data = self._data_with(data or {})
         self.free = {rv.name: rv for rv in self.structure.free}
         self.discrete = {name for name, rv in self.free.items() if "float" not in rv.dtype}
         self.circular = {n for n, rv in self.free.items() if self.structure.is_circular(rv)}
         self.start = [np.asarray(v) for v in self.structure.start()([], self.data)]
         self.centre = take(self.derive(self.constrain([v[None] for v in self.start])), 0)
         self.shapes = {name: np.shape(value) for name, value in self.centre.items()}
+
+    def predicting_at(self, new_data: Mapping[str, Any]) -> "Target":
+        """The same variables, and the same observed values, beside other `pm.Data`."""
+        other = copy.copy(self)
+        other.observed, other.data = self.observed, self._data_with(new_data)
+        return other
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The values of the model's `pm.Data`, by name."""
+        own = {v.name: v.get_value(borrow=True) for v in self.model.data_vars}
+        used = zip(self.shared, self.data, strict=True)
+        return own | {v.name: value for v, value in used if v.name in own}
+
+    def _data_with(self, values: Mapping[str, Any]) -> list[Any]:
+        changes = {self.model[name]: value for name, value in values.items()}
+        for name, value in values.items():
+            dims = self.model.named_vars_to_dims.get(name) or ()
+            for dim, length in zip(dims, np.shape(value), strict=False):
+                changes.setdefault(self.model.dim_lengths.get(dim), length)
+        return [
+            np.asarray(changes[v], v.dtype) if v in changes else old
+            for v, old in zip(self.shared, self.data, strict=True)
+        ]
 
     @cached_property
     def observed(self) -> dict[str, Any]:
@@ -142,7 +168,7 @@ class Target:
         if not wanted:
             return dict(points)
         names = tuple(v.name for v in wanted)
-        program = s.once(("derived", names), lambda: s.program(s.at_values(wanted)))
+        program = s.program_of(("derived", names), wanted)
         return dict(points) | dict(zip(names, self.run(program, points), strict=True))
 
     def jittered(self, n: int, rng: np.random.Generator, width: float = 1.0) -> list[Any]:
@@ -179,7 +205,7 @@ class Target:
                 continue
             ends = [pm.math.as_tensor(end) for end in rule(*rv.owner.op.dist_params(rv.owner))]
             if isinstance(rv.owner.op, pm.Categorical) or not set(ancestors(ends)) & set(s.free):
-                program = s.once(("range", name), lambda e=ends: s.program(s.at_values(e)))
+                program = s.program_of(("range", name), ends)
                 low, high = self.run(program, {n: v[None] for n, v in self.centre.items()})
                 ranges[name] = int(low[0]), int(high[0])
         return ranges

@@ -38,7 +38,7 @@ def summary(
         whose = "the supplied draws are" if verdict == "fail" else "NUTS is"
         return f"The claim for {subject} is confirmed exactly, so {whose} at fault: {found}."
     if verdict == "fail":
-        return f"The supplied draws and the claim for {subject} disagree, and either may be wrong: {found}."
+        return f"Either the claim for {subject} or the supplied draws are wrong: {found}."
     reasons = [*entry.notes, *([f"the chains are unhealthy: {trouble}"] if trouble else [])]
     return f"Neither check could confirm {subject}: {'; '.join(reasons) or 'both were off'}."
 

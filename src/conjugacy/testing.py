@@ -1,0 +1,43 @@
+"""`check` as an assertion, for pytest and other test runners."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from conjugacy.errors import InputError
+
+if TYPE_CHECKING:
+    from conjugacy.harness.result import Result
+
+__unittest = True  # unittest hides this module's frames, as pytest does for __tracebackhide__
+
+
+class PosteriorMismatch(AssertionError):
+    """The claim is wrong, or the supplied draws are."""
+
+
+class Inconclusive(AssertionError):
+    """The claim was neither confirmed nor refuted."""
+
+
+def assert_posterior(model: Any, claim: Mapping[Any, Any], **options: Any) -> "Result":
+    """Raise unless `conjugacy.check`, given the same arguments, says `pass`; return its result."""
+    __tracebackhide__ = True
+    from conjugacy.harness.checking import check
+
+    try:
+        result = check(model, claim, **options)
+    except InputError as error:
+        raise InputError(str(error)) from _users_own(error.__cause__)
+    if result.verdict == "fail":
+        raise PosteriorMismatch(str(result))
+    if result.verdict != "pass":
+        raise Inconclusive(f"This does not show that the claim is wrong.\n{result}")
+    return result
+
+
+def _users_own(cause: BaseException | None) -> BaseException | None:
+    """What a claim's function raised, from its own frame down; None if it was not the user's."""
+    trace = cause.__traceback__ if cause else None
+    while trace and trace.tb_frame.f_globals["__name__"].startswith(("conjugacy.", "contextlib")):
+        trace = trace.tb_next
+    return cause.with_traceback(trace) if cause and trace else None
