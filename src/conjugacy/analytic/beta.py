@@ -10,7 +10,7 @@ from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.observations import labels, scalars, successes_and_failures, whole
 from conjugacy.analytic.validation import positive
 from conjugacy.arrays import Array
-from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial
+from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial, log_dirichlet_sequence
 
 
 class BetaPrior(ClosedForm):
@@ -62,7 +62,9 @@ class BetaBernoulli(BetaPrior):
     def update(self, y: ArrayLike) -> Self:
         """The posterior after outcomes that are each 0 or 1."""
         y = labels(scalars(y), "y", 2)
-        return self._after_trials(np.column_stack([y, 1 - y]))
+        counts, prior = np.array([y.sum(), len(y) - y.sum()]), np.array([self.a, self.b])
+        a, b = prior + counts
+        return self._posterior(log_dirichlet_sequence(counts, prior), a=a, b=b)
 
     def predictive(self) -> Any:
         """Bernoulli(a / (a + b))."""

@@ -22,6 +22,12 @@ class ClosedForm:
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(frozen=True, kw_only=True, eq=False)(cls)
 
+    def __eq__(self, other: Any) -> bool:
+        return type(self) is type(other) and all(
+            np.array_equal(getattr(self, name), getattr(other, name))
+            for name in (*self.hyperparameters, "log_evidence")
+        )
+
     @property
     def hyperparameters(self) -> dict[str, Any]:
         """The keywords that build this distribution afresh, and that its twin takes."""

@@ -10,7 +10,7 @@ from conjugacy.analytic.observations import count, labels, scalars, vectors, who
 from conjugacy.analytic.validation import positive_array
 from conjugacy.arrays import Array
 from conjugacy.distributions.dirichlet import DirichletCounts, DirichletRows
-from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial, log_multinomial
+from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial, log_dirichlet_sequence
 from conjugacy.errors import InputError
 
 
@@ -23,13 +23,6 @@ def _concentration(values: ArrayLike, ndim: int) -> Array:
             f"but has shape {alpha.shape}."
         )
     return alpha
-
-
-def _log_sequence(counts: Array, alpha: Array) -> Array:
-    """log B(α + c) − log B(α): the chance of one ordering of the counts c, over the last axis."""
-    p = (alpha + counts) / (alpha + counts).sum(-1, keepdims=True)
-    log_orderings = log_multinomial(counts, p) - (counts * np.log(p)).sum(-1)
-    return log_dirichlet_multinomial(counts[..., None, :], alpha) - log_orderings
 
 
 def _categorical(alpha: Array) -> Any:
@@ -74,7 +67,7 @@ class DirichletCategorical(DirichletPrior):
         """αₙ = α + the count of each code in `y`."""
         alpha = self.concentration
         counts = np.bincount(labels(scalars(y), "y", len(alpha)).astype(int), minlength=len(alpha))
-        return self._posterior(_log_sequence(counts, alpha), concentration=alpha + counts)
+        return self._posterior(log_dirichlet_sequence(counts, alpha), concentration=alpha + counts)
 
     def predictive(self) -> Any:
         """Categorical(α / Σα)."""
@@ -105,7 +98,7 @@ class DirichletMarkov(ClosedForm):
         if self.state is not None:
             path = np.insert(path, 0, self.state)
         steps = np.bincount(path[:-1] * k + path[1:], minlength=k * k).reshape(k, k)
-        log_evidence = _log_sequence(steps, alpha).sum()
+        log_evidence = log_dirichlet_sequence(steps, alpha).sum()
         return self._posterior(log_evidence, concentration=alpha + steps, state=path[-1])
 
     def restart(self) -> Self:

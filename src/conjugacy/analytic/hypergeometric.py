@@ -66,6 +66,6 @@ class BetaBinomialHypergeometric(ClosedForm):
         self._require_left(whole(draws, "draws"), "draws")
         return BetaBinomial(a=self.a, b=self.b).predictive(draws)
 
-    def _require_left(self, draws: np.ndarray, name: str) -> None:
+    def _require_left(self, draws: np.ndarray | float, name: str) -> None:
         must = f"be at most the {self.left:,} items left"
         require_each(draws <= self.left, draws, name, must, "Nothing drawn is put back.")

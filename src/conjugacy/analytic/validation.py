@@ -28,7 +28,7 @@ def float_array(values: ArrayLike, name: str, *, ndim: int | None = None) -> Arr
         if np.iscomplexobj(values):
             raise TypeError("they are complex")
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(np.nan)
+            values = np.ma.filled(values.astype(float), np.nan)
         array = np.asarray(values)
         if array.dtype.kind in "mM":
             raise TypeError("they are dates or durations; divide them by a unit of time")

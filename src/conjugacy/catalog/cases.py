@@ -26,7 +26,7 @@ class Twin:
     claim: str | Callable[[Any], Mapping[str, Any]]
     predict: Callable[[Any], Prediction] = one_row
     marginals: Callable[[Any], Mapping[str, Any]] | None = None
-    # A keyword of the twin: on in the model that is sampled, off in the one that is checked.
+    # A keyword that, set to True, gives the form of the twin that NUTS samples.
     sampling_aid: str | None = None
 
     def __call__(self, prior: Any, *data: Any, **options: Any) -> Case:
@@ -35,16 +35,15 @@ class Twin:
         predictive, new_data = self.predict(posterior)
         log_evidence = posterior.log_evidence - prior.log_evidence
         twin = partial(getattr(models, self.name), *data, **options, **prior.hyperparameters)
-        aid = self.sampling_aid
         return Case(
             posterior=posterior,
-            model=twin(**{aid: False}) if aid else twin(),
+            model=twin(),
             claim=claim,
             marginals=self.marginals(posterior) if self.marginals else None,
             predictive={"y": predictive},
             new_data=new_data,
             log_evidence=None if math.isnan(log_evidence) else log_evidence,
-            sample_from=twin(**{aid: True}) if aid else None,
+            sample_from=twin(**{self.sampling_aid: True}) if self.sampling_aid else None,
         )
 
     def _claim(self, posterior: Any) -> Mapping[str, Any]:

@@ -37,7 +37,7 @@ def _cdf(x: float, mu: float, kappa: float, noise_kappa: float) -> float:
 
 
 @np.vectorize
-def _mean_and_variance(mu: float, kappa: float, noise_kappa: float) -> tuple[float, float]:
+def _mean_and_variance(mu: float, kappa: float, noise_kappa: float) -> tuple[Any, Any]:
     """Of the angle as a number in [−π, π], from the same series."""
     j, rho = _harmonics(kappa, noise_kappa)
     signed = rho * (-1) ** j

@@ -51,7 +51,17 @@ def log_dirichlet_multinomial(counts: Array, concentration: Array) -> Array:
     )
 
 
-def log_gamma_poisson(counts: Array, exposure: Array, shape: ArrayLike, rate: ArrayLike) -> Array:
+def log_dirichlet_sequence(counts: np.ndarray, concentration: Array) -> Array:
+    """log B(α + c) − log B(α): the chance of one ordering of the counts c, over the last axis."""
+    after = concentration + counts
+    p = after / after.sum(-1, keepdims=True)
+    log_orderings = log_multinomial(counts, p) - (counts * np.log(p)).sum(-1)
+    return log_dirichlet_multinomial(counts[..., None, :], concentration) - log_orderings
+
+
+def log_gamma_poisson(
+    counts: Array, exposure: Array, shape: Array | float, rate: Array | float
+) -> Array:
     """log ∫ Πᵢ Poisson(xᵢ | θtᵢ) Gamma(θ | a, b) dθ, over the last axis of counts and exposure.
 
     As above, at the posterior mean, with Gamma(θ | a, b) = Poisson(a | θb) · a / θ.
