@@ -98,3 +98,11 @@ def test_a_formula_breaks_only_between_whole_parts():
     assert (
         mathml(r"a = \{1\} \qquad b = \left(1 \qquad 2\right) + {3 \qquad 4}").count("<math") == 2
     )
+
+
+@pytest.mark.parametrize("width", [30, 60, 80])
+def test_a_narrow_terminal_splits_no_number(make_result, width):
+    row = ["ω" * 50, *[b.Number(1e9 + 0.5, 13)] * 4]
+    table = b.Table(["name", *"abcd"], [row])
+    text = conjugacy.report(make_result(), extra=[table]).text(width)
+    assert (text.count("1000000000.500"), text.count("ω")) == (4, 50)

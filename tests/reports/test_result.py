@@ -9,12 +9,15 @@ from matplotlib.figure import Figure
 
 import conjugacy
 from conjugacy import catalog
+from conjugacy.catalog import approximations, tuned
 from conjugacy.harness.detail import Row
 from conjugacy.harness.result import Entry, Finding
 from conjugacy.reports import plots, style
 from conjugacy.reports.mathml import mathml
 from conjugacy.reports.moment_tables import moment_table
 from conjugacy.reports.text import cell_text
+
+ALL_PAIRS = (*catalog.PAIRS.values(), *tuned.PAIRS, *approximations.PAIRS)
 
 
 def cells(table):
@@ -97,9 +100,9 @@ def test_a_page_neither_takes_nor_changes_the_users_plot_settings(make_result):
         assert matplotlib.rcParams["font.size"] == 30
 
 
-@pytest.mark.parametrize("name", catalog.PAIRS)
-def test_every_formula_of_the_catalog_is_typeset(name):
-    for latex in catalog.PAIRS[name].formulas.values():
+@pytest.mark.parametrize("pair", ALL_PAIRS, ids=lambda pair: pair.name)
+def test_every_formula_of_the_catalog_is_typeset(pair):
+    for latex in pair.formulas.values():
         text = "".join(ElementTree.fromstring(f"<p>{mathml(latex)}</p>").itertext())
         assert text
         assert not set(text) & set("\\&~")

@@ -28,12 +28,16 @@ def fragment(page: b.Page) -> str:
 
     The two `ignore` classes stop a notebook's MathJax from typesetting a `$` in a name.
     """
-    css = files("conjugacy.reports").joinpath("page.css").read_text(encoding="utf-8")
     header = _tag("h1", page.title) + _tag("p", page.subtitle, "subtitle")
     return (
-        f'<article class="conjugacy tex2jax_ignore mathjax_ignore">\n<style>\n{css}</style>\n'
-        f"<header>{header}</header>\n{_blocks(page.blocks, 2)}\n</article>"
+        f'<article class="conjugacy tex2jax_ignore mathjax_ignore">\n<style>\n{stylesheet()}</style>\n'
+        f"<header>{header}</header>\n{body(page.blocks)}\n</article>"
     )
+
+
+def stylesheet() -> str:
+    """The rules for what lies inside an element of class "conjugacy"."""
+    return files("conjugacy.reports").joinpath("page.css").read_text(encoding="utf-8")
 
 
 def escape(text: str) -> str:
@@ -46,7 +50,8 @@ def _tag(name: str, text: str, classes: str = "") -> str:
     return f"<{name}{attribute}>{escape(text)}</{name}>" if text else ""
 
 
-def _blocks(blocks: Iterable[b.Block], level: int) -> str:
+def body(blocks: Iterable[b.Block], level: int = 2) -> str:
+    """The blocks alone, with sections headed at that level."""
     return "\n".join(_block(block, level) for block in blocks)
 
 
@@ -79,7 +84,7 @@ def _block(block: b.Block, level: int) -> str:
 
 
 def _section(section: b.Section, level: int) -> str:
-    inside = _blocks(section.blocks, min(level + 1, 6))
+    inside = body(section.blocks, min(level + 1, 6))
     if not inside:
         return ""
     badge = f" {_cell(section.badge)}" if section.badge else ""
@@ -113,11 +118,11 @@ def _grid(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> str:
         pairs = zip(classes, cells, strict=True)
         return f"<tr>{''.join(f'<{name}{c}>{_cell(cell)}</{name}>' for c, cell in pairs)}</tr>\n"
 
-    head, body = line("th", table.columns), "".join(line("td", row) for row in rows)
+    head, lines = line("th", table.columns), "".join(line("td", row) for row in rows)
     opening = "<table>"
     if len(classes) > 2 and not classes[0] and _width(table, rows) > _PHONE_CHARACTERS:
         opening = f'<table class="stacked" style="--columns: {len(classes) - 1}">'
-    return f'<div class="scroll">{opening}<thead>{head}</thead><tbody>{body}</tbody></table></div>'
+    return f'<div class="scroll">{opening}<thead>{head}</thead><tbody>{lines}</tbody></table></div>'
 
 
 def _width(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> int:

@@ -10,14 +10,15 @@ _AS_IN_TEX = (
     (r"<mi>(&#x003(?:9.|A.);)</mi>", r'<mi mathvariant="normal">\1</mi>'),  # capital Greek
     (r"<mo([^>]*>&#x00(?:02F|07C);)", r'<mo lspace="0" rspace="0"\1'),  # slashes and bars
     (r"<mo>([a-zA-Z]+)</mo>", r'<mo lspace="0.17em" rspace="0">\1</mo>'),
+    (r"<mi>\\arg</mi>", "<mi>arg</mi>"),
     (r"(<mi>(?:log|exp|cos|sin)</mi>)(?=<m[ins])", r'\1<mspace width="0.17em"/>'),
     (r"(&#x0003D;</mo>)<mo>(?=&#x02212;)", r'\1<mo form="prefix">'),  # the sign in "= −1"
 )
 
 
-def mathml(latex: str) -> str:
+def mathml(latex: str, display: str = "block") -> str:
     """One `<math>` for each part between `\\qquad`s, so that a narrow page can wrap there."""
-    markup = "".join(convert(part, display="block") for part in _parts(latex) if part.strip())
+    markup = "".join(convert(part, display=display) for part in _parts(latex) if part.strip())
     for pattern, replacement in _AS_IN_TEX:
         markup = re.sub(pattern, replacement, markup)
     return markup

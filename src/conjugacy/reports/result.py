@@ -139,7 +139,7 @@ class CheckLayout:
     def _predictive(self, figures: Iterable[Block]) -> Iterator[Block]:
         yield from figures
         quantities = ("predictive mean", "predictive variance")
-        yield from self._moments("checked at", *quantities, fold=_SHORT_FOLD)
+        yield from self._moments("new row", *quantities, fold=_SHORT_FOLD)
 
     def _health(self, health: Health) -> Iterator[Block]:
         traces = self.result.detail.traces

@@ -20,6 +20,7 @@ _COLOURS = {
     "neutral": "default",
 }
 _LOG_WIDTH = 120
+_NARROWEST_NAME = 12
 
 
 def show(page: b.Page, **options: Any) -> None:
@@ -30,11 +31,11 @@ def show(page: b.Page, **options: Any) -> None:
     if page.subtitle:
         heading += Text("\n") + _text(page.subtitle, "dim")
     lines = []
-    for index, part in enumerate([heading, *_blocks(page.blocks)]):
+    for index, part in enumerate([heading, *_blocks(page.blocks, console.width)]):
         lines += ["", part] if index else [part]
     for line in lines:
         # Prose is left for the terminal to wrap, so that a sentence can be searched for or copied.
-        console.print(line, soft_wrap=isinstance(line, Text))
+        console.print(line, soft_wrap=isinstance(line, Text), crop=False)
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -46,7 +47,7 @@ def _cell(cell: b.Cell) -> Text:
     return _text(cell_text(cell), _COLOURS[tone(cell)] if isinstance(cell, b.Badge) else "")
 
 
-def _blocks(blocks: Iterable[b.Block]) -> Iterator[RenderableType]:
+def _blocks(blocks: Iterable[b.Block], width: int) -> Iterator[RenderableType]:
     for block in blocks:
         match block:
             case b.Banner(verdict, sentence, detail):
@@ -61,18 +62,25 @@ def _blocks(blocks: Iterable[b.Block]) -> Iterator[RenderableType]:
                 facts = (Text.assemble(_text(f"{k}: ", "dim"), _cell(v)) for k, v in items.items())
                 yield Text("\n").join(facts)
             case b.Table():
-                yield from _table(block)
+                yield from _table(block, width)
             case b.Code(text):
                 yield Text(printable_lines(text))
-            case b.Section(terminal=True) if inside := list(_blocks(block.blocks)):
+            case b.Section(terminal=True) if inside := list(_blocks(block.blocks, width)):
                 yield _text(block.title, "bold")
                 yield from inside
 
 
-def _table(table: b.Table) -> Iterator[RenderableType]:
+def _table(table: b.Table, width: int) -> Iterator[RenderableType]:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, numeric in zip(table.columns, table.numeric, strict=True):
-        grid.add_column(_text(name), justify="right" if numeric else "left", overflow="fold")
+    least = 0
+    for i, (name, numeric) in enumerate(zip(table.columns, table.numeric, strict=True)):
+        grid.add_column(
+            _text(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
+        )
+        widest = max(_cell(cell).cell_len for cell in [name, *(row[i] for row in table.shown)])
+        least += 2 + (widest if numeric else min(widest, _NARROWEST_NAME))
+    if least - 2 > width:  # names wrap, but a number split over two lines would be misread
+        grid.width = least
     for row in table.shown:
         grid.add_row(*map(_cell, row))
     if table.caption:
