@@ -1,0 +1,1 @@
+"""Choosing among linear regressions, and averaging over them."""
