@@ -49,6 +49,8 @@ from .multivariate import MultivariateUnknownCovariance as MultivariateUnknownCo
 from .normal import LogNormal as LogNormal
 from .normal import NormalKnownVariance as NormalKnownVariance
 from .normal import NormalUnknownVariance as NormalUnknownVariance
+from .selection.subsets import Subsets as Subsets
+from .selection.subsets import all_subsets as all_subsets
 from .tuned.regression import TunedRegression as TunedRegression
 from .uniform import ParetoUniform as ParetoUniform
 from .von_mises import VonMisesKnownConcentration as VonMisesKnownConcentration
