@@ -87,8 +87,7 @@ def _coefficient_prior(prior: LinearRegression, prefix: str) -> dict[str, Any]:
     mean = mean if prior.several_responses or mean.ndim < 2 else mean[:, 0]
     if root.ndim == 2:
         return {"prior_mean": mean, f"{prefix}_root": root}
-    with np.errstate(divide="ignore"):
-        return {"prior_mean": mean, f"{prefix}_sd": 1 / root}
+    return {"prior_mean": mean, f"{prefix}_sd": prior.prior.sds()}
 
 
 def _known_noise(prior: KnownNoiseRegression) -> Twin:

@@ -56,6 +56,13 @@ def test_a_noise_far_from_the_residuals(prior):
     assert prior.update(X, GRAMS).conflict().about == "noise"
 
 
+def test_the_message_says_whether_the_estimates_suffer():
+    for noise_sd, consequence in [(0.1, "hardly suffer"), (10, "compromise")]:
+        y = np.random.default_rng(1).normal(30, noise_sd, 300)
+        prior = KnownNoiseRegression(noise_sd=noise_sd, prior_sd=2)
+        assert consequence in prior.update(X, y).conflict().message
+
+
 @pytest.mark.parametrize("count", [2, 40])
 @pytest.mark.parametrize("known", [True, False])
 def test_data_from_the_prior_rarely_conflict_with_it(count, known):

@@ -97,6 +97,14 @@ def test_the_inverse_gamma_and_its_t(shift):
     six_places(posterior.predictive_parts(NEW).variance, [7.082617])
 
 
+def test_hyperparameters_before_and_after():
+    before, after = unknown().hyperparameters, unknown().update(X, y).hyperparameters
+    assert (before["relative_sd"], before["noise_shape"], after["noise_shape"]) == (2, 2, 3.5)
+    six_places(KNOWN.update(X, y).hyperparameters["prior_sd"] ** 2, COV.diagonal())
+    fixed = GPriorRegression(design=X).hyperparameters
+    assert_allclose(fixed["relative_sd"], [np.inf, 1 / X[:, 1].std()])
+
+
 def test_the_map_is_ridge_and_plug_ins_leave_out_the_parameters():
     posterior = KnownNoiseRegression(noise_precision=4, prior_precision=3).update(X, y)
     ridge, mle = np.linalg.solve(X.T @ X + 3 / 4 * np.eye(2), X.T @ y), np.polyfit(X[:, 1], y, 1)

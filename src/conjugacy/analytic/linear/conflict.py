@@ -111,10 +111,19 @@ class _Coefficients:
             return None
         message = (
             f"The data contradict the prior on the coefficients ({_chance(p_value)}), most of all "
-            f"for {self._worst(moves, units, names)}. The posterior is a compromise that neither "
-            "supports; widen the prior or move its mean."
+            f"for {self._worst(moves, units, names)}. {self._consequence(cost, variance, df)}"
         )
         return Conflict("coefficients", p_value, message)
+
+    def _consequence(self, cost: Array, variance: Array, df: float) -> str:
+        """Whether the prior moves w, or an unknown σ², by more than a posterior sd."""
+        residuals = self.data.response - self.data.design @ self.solution.mean
+        pull = (np.square(residuals).sum(axis=0) - self.rss) / variance
+        if pull.max() < 1 and cost.max() < np.sqrt(2 * df):
+            return "The data outweigh it, so the estimates hardly suffer, but the evidence does."
+        return (
+            "The posterior is a compromise that neither supports; widen the prior or move its mean."
+        )
 
     def _worst(self, moves: Array, units: Array, names: Names) -> str:
         """The coefficient furthest from its prior: by least squares, if that is unique."""

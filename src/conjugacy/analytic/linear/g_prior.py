@@ -1,6 +1,6 @@
 """Zellner's g-prior."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,6 +54,13 @@ class GPriorRegression(UnknownNoiseRegression):
     @property
     def is_proper(self) -> bool:
         return self.noise.is_proper and not self.centred
+
+    @property
+    def hyperparameters(self) -> dict[str, Any]:
+        shared = super().hyperparameters
+        if not self.is_fixed:
+            shared["relative_sd"] = "from the design"
+        return {"g": self.g or "the number of rows", "centred": self.centred} | shared
 
     def fixed_by(self, data: Summary, names: Names) -> Self:
         if self.is_fixed:

@@ -1,5 +1,7 @@
 """Linear regression with known noise."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -58,6 +60,14 @@ class KnownNoiseRegression(LinearRegression):
     def precision(self) -> Array:
         """Σ⁻¹."""
         return np.dot(self.solution.root.T, self.solution.root)
+
+    @property
+    def hyperparameters(self) -> dict[str, Any]:
+        """The current values, for display: correlations between coefficients are left out."""
+        try:
+            return {"noise_sd": self.noise_sd} | self._mean_and_sd("prior_sd")
+        except InputError:  # a prior that is tuned to the rows has none before it sees them
+            return {}
 
     @property
     def coefficients(self) -> MultivariateNormal:

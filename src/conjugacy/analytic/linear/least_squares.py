@@ -18,6 +18,8 @@ from conjugacy.errors import InputError
 
 # Refinement costs many times the first pass, so it is skipped when the error is surely below this.
 GOOD_ENOUGH = 1e-10
+# In a design with more entries than this, a coefficient near zero is judged by its standard error.
+LARGE = 1_000_000
 STEPS = 3
 
 
@@ -61,20 +63,21 @@ def least_squares(
     upper = triangle(data.factor)
     factor = inverse(upper[:-1, :-1])
     coef, rss = solve(upper[:-1, :-1], upper[:-1, -1]), upper[-1, -1] ** 2
-    if not _is_accurate(upper, factor, coef):
+    if not _is_accurate(upper, factor, coef, data.rows):
         X, y, weights = checked_rows(X, y, weights)
         rows = np.column_stack([X, y]) * np.sqrt(weights)[:, None]
         coef, factor, rss = _refined(rows, coef, factor)
     return LeastSquares(coef, float(rss), data.rows - data.columns, factor @ factor.T)
 
 
-def _is_accurate(upper: Array, factor: Array, coef: Array) -> bool:
+def _is_accurate(upper: Array, factor: Array, coef: Array, rows: int) -> bool:
     """Bound the first-order effect of one rounding error in each column, for w and the residual."""
     lengths, residual = np.linalg.norm(upper, axis=0), upper[-1, -1]
     terms = lengths[:-1] @ np.abs(coef) + lengths[-1]
     cov = factor @ factor.T
     errors = np.sqrt(cov.diagonal()) * terms + np.abs(cov) @ lengths[:-1] * residual
-    sizes = np.append(np.abs(coef), residual)
+    stderr = residual * np.sqrt(cov.diagonal() / rows)
+    sizes = np.append(np.abs(coef) + stderr * (rows * len(coef) > LARGE), residual)
     return bool((EPS * np.append(errors, terms) <= GOOD_ENOUGH * sizes).all())
 
 

@@ -1,5 +1,7 @@
 """Regression on several responses: the matrix-normal inverse-Wishart prior."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -69,6 +71,12 @@ class MultiResponseRegression(LinearRegression):
     def relative_cov(self) -> Array:
         """V."""
         return self.solution.matrix()
+
+    @property
+    def hyperparameters(self) -> dict[str, Any]:
+        """The current values, for display: correlations between coefficients are left out."""
+        noise = {"noise_df": self.noise_df, "noise_scale": self.noise_scale}
+        return self._mean_and_sd("relative_sd") | noise
 
     @property
     def coefficients(self) -> MatrixT:

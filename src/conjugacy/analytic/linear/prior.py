@@ -53,12 +53,17 @@ class GaussianPrior:
         """log |P|, over the coefficients that are not flat."""
         return float(np.log(self.diagonal[~self.flat]).sum())
 
+    def sds(self) -> Array:
+        """Each coefficient's sd, which is infinite for a flat one."""
+        if self.root.ndim < 2:
+            with np.errstate(divide="ignore"):
+                return 1 / self.root
+        filled = self.root + np.diag(self.flat)
+        return np.where(self.flat, np.inf, np.linalg.norm(inverse(filled), axis=1))
+
     def variances(self) -> Array:
         """The variance of each coefficient that is not flat."""
-        held = ~self.flat
-        if self.root.ndim == 1:
-            return self.root[held] ** -2.0
-        return np.square(inverse(self.root[np.ix_(held, held)])).sum(axis=1)
+        return self.sds()[~self.flat] ** 2
 
 
 def gaussian_prior(

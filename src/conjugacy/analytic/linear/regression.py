@@ -252,6 +252,12 @@ class LinearRegression(ABC):
         vars(changed).update(fields)
         return changed
 
+    def _mean_and_sd(self, sd_name: str) -> dict[str, Any]:
+        """The centre and the marginal sds of w given unit noise, for `hyperparameters`."""
+        if self.rows:
+            return {"prior_mean": self.map, sd_name: np.sqrt(self.solution.variances())}
+        return {"prior_mean": self.prior.mean, sd_name: self.prior.sds()}
+
     @property
     def _flat(self) -> int:
         return int(np.broadcast_to(self.prior.flat, len(self.solution.mean)).sum())

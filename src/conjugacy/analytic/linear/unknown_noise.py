@@ -79,6 +79,12 @@ class UnknownNoiseRegression(LinearRegression):
         return self.solution.matrix()
 
     @property
+    def hyperparameters(self) -> dict[str, Any]:
+        """The current values, for display: correlations between coefficients are left out."""
+        noise = {"noise_shape": self.noise_shape, "noise_scale": self.noise_scale}
+        return self._mean_and_sd("relative_sd") | noise
+
+    @property
     def coefficients(self) -> MultivariateT:
         return MultivariateT.from_root(self.map, self.solution.root, self.df, self.noise_sd)
 
