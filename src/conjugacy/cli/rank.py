@@ -1,0 +1,95 @@
+"""`conjugacy rank`: models of one response, by evidence and by leave-one-out."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from conjugacy import analytic, tables
+from conjugacy.cli import options, output, priors, regression
+from conjugacy.errors import InputError
+from conjugacy.tables.examples import PENGUINS
+
+if TYPE_CHECKING:
+    from conjugacy.tables.file import File
+    from conjugacy.tables.matrices import Design
+
+_EXAMPLE = (
+    "body_mass_g ~ 1",
+    "body_mass_g ~ flipper_length_mm",
+    "body_mass_g ~ flipper_length_mm + species",
+    "body_mass_g ~ flipper_length_mm + species + sex",
+    "body_mass_g ~ flipper_length_mm + species + sex + island",
+)
+_CONJUGATE = (priors.KNOWN, priors.UNKNOWN, priors.G_PRIOR)
+_NOT_ZELLNER = ("relative_sd", "relative_precision", "flat_on_sd", "noise_df")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE FORMULA... [options]"
+    add = parser.add_argument
+    add("file", nargs="?", metavar="FILE", help="CSV, TSV, xlsx or Parquet (default: an example)")
+    add("formulas", nargs="*", metavar="FORMULA", help='as in "y ~ 1" "y ~ x"; they run as code')
+    add("--subsets", action="store_true", help="rank every subset of one formula's terms")
+    add("--top", type=options.count, metavar="N", help="show and score N (default: 10 subsets)")
+    add("--predict", metavar="FILE", help="rows at which to average the models' predictions")
+    add("--level", type=options.fraction, default=0.95, metavar="P", help="of intervals (0.95)")
+    add("--sample", action="store_true", help="sample the twins, and show az.loo with Pareto k")
+    options.add_output(parser, csv=True)
+    options.add_seed(parser)
+    priors.configure(parser)
+    options.add_table(parser)
+    options.add_sampler(parser)
+
+
+def run(args: Namespace) -> int:
+    data, formulas = _table_and_formulas(args)
+    output.prepare(args, [data, args.predict])
+    if (family := priors.family(args)) not in _CONJUGATE:
+        raise InputError(
+            f"rank does not take {family.words}: it needs an exact evidence and exact "
+            "leave-one-out scores, from a conjugate linear prior that is set beforehand."
+        )
+    sampler = options.sampler(args) if args.sample else None
+    args.seed = args.seed if args.sample else None  # nothing else here is random
+
+    from conjugacy.studies import candidates, ranking
+
+    ranking.require_sound(formulas, args.subsets, args.top)
+    designs = tables.designs(data, formulas, weights=args.weights)
+    widest = candidates.widest(designs)
+    with regression.in_command_terms(widest):
+        prior, words, notes = _prior(args, widest, any("1" in design.terms for design in designs))
+        result = ranking.rank_designs(designs, prior, subsets=args.subsets, top=args.top)
+    fit = result.averaged
+    fit = replace(fit, prior=words or fit.prior, notes=(*notes, *fit.notes))
+    result = replace(result, averaged=fit)
+    if args.predict is not None:
+        new = replace(options.table(args, args.predict), sheet=None)
+        result = result.with_predictions(new, args.level)
+    if args.sample:
+        result = ranking.with_draws(result, sampler, args.seed)
+    output.deliver(result, args)
+    return 0
+
+
+def _table_and_formulas(args: Namespace) -> tuple["File", list[str]]:
+    if args.file is None:
+        return PENGUINS, list(_EXAMPLE[-1:] if args.subsets else _EXAMPLE)
+    if "~" in args.file[1:] and not Path(args.file).exists():
+        return PENGUINS, [args.file, *args.formulas]
+    return options.table(args, args.file), args.formulas
+
+
+def _prior(args: Namespace, design: "Design", intercept: bool) -> tuple[Any, str, tuple[str, ...]]:
+    """As `fit` reads the options, but with the g-prior where they leave the coefficients open."""
+    family = priors.family(args)
+    if family is priors.UNKNOWN and not any(getattr(args, name) for name in _NOT_ZELLNER):
+        args.g_prior, family = True, priors.G_PRIOR
+    if family is not priors.G_PRIOR:
+        prior, notes = regression.prior(args, design)
+        return prior, priors.describe(args, len(design.responses)), notes
+    keywords = priors.keywords(args, priors.family(args, 1), design.names)
+    keywords["centred"] &= intercept
+    plain = keywords.keys() <= {"centred", "g"}
+    return analytic.GPriorRegression(**keywords), "" if plain else priors.describe(args, 1), ()
