@@ -1,0 +1,115 @@
+"""The exercises, in the order of the lessons."""
+
+from conjugacy.lessons import problems, solutions
+from conjugacy.lessons.marking import Exercise
+
+WAITING = Exercise(
+    case=problems.waiting,
+    given="Marked on a = 2, b = 3 and waits = [3, 1, 4, 2, 6].",
+    hint="A wait of 3 is tails, tails, heads. Write its probability as powers of p and of 1 − p.",
+    solution=solutions.waiting_posterior,
+    why="A wait of k has probability p(1 − p)ᵏ⁻¹. So n waits hold n heads and Σk − n tails, and "
+    "the posterior is the one that the same flips give without the stopping rule.",
+)
+
+RIDGE = Exercise(
+    case=problems.ridge,
+    given="Marked on five points, with λ/β = 4 and a prior mean of [2, −1].",
+    hint="Set the gradient of ‖y − Xw‖² + (λ/β)‖w − m‖² to zero. As λ/β grows, the answer must "
+    "tend to m.",
+    solution=solutions.ridge,
+    why="The gradient vanishes where (XᵀX + (λ/β)I)w = Xᵀy + (λ/β)m. The prior adds to both "
+    "sides; its share of the right-hand side is invisible when m = 0.",
+)
+
+UNEVEN = Exercise(
+    case=problems.uneven,
+    given="Marked on five points, with λ = 0.25 and β = [9, 0.5, 4, 0.25, 16].",
+    hint="With B = diag(β), the first term of E is (y − Xw)ᵀB(y − Xw). Expand it, and read off "
+    "both A and b.",
+    solution=solutions.uneven_posterior,
+    why="A = XᵀBX + λI and b = XᵀBy. Each point's precision enters the linear term as well as the "
+    "quadratic one. Steps 3 and 4 do not change.",
+)
+
+AVERAGE = Exercise(
+    case=problems.average,
+    given="Marked on five points, with β = 4, x = [1, 2.5] and m = 10.",
+    hint="The m measurements each have their own noise. Does each have its own w?",
+    solution=solutions.average_predictive,
+    why="The average is wᵀx plus the average of m noises. Only the noise shrinks: every "
+    "measurement shares the same unknown w, so no number of them averages xᵀΣx away.",
+)
+
+RATE = Exercise(
+    case=problems.many_counts,
+    given="Marked on a = 2, b = 3 and 500 counts near 40.",
+    hint="The power of r in a gamma density is one less than its shape. That holds for the "
+    "posterior too.",
+    solution=solutions.rate_posterior,
+    why="The product has r to the power a + Σy − 1, which is a shape of a + Σy. Being off by 1 in "
+    "20,000 moves the mean by 0.007 sd. It would take millions of draws to see that.",
+)
+
+NOISE = Exercise(
+    case=problems.noise,
+    given="Marked on five points, with λ = 0.25, a = 2 and b = 0.3.",
+    hint="There are two mistakes. Integrating w out gives a factor σᴰ: what does it cancel? And "
+    "what is left of ‖y − Xw‖² + λwᵀw at w = μ?",
+    solution=solutions.noise_posterior,
+    why="The prior on w brings σ⁻ᴰ and the integral over w brings σᴰ, so only the N points add to "
+    "the shape. Completing the square leaves the whole exponent at μ, the prior's term included.",
+)
+
+TRUST = Exercise(
+    case=problems.trust,
+    given="Marked on five points, the first an outlier, with σ = 0.4 and ν = 5.",
+    hint="As a function of τ, a normal density of precision τ/σ² is √τ · exp(−τr²/2σ²). Multiply "
+    "it by the prior, and collect the powers of τ.",
+    solution=solutions.trust_given_weights,
+    why="The √τ adds ½ to the shape, and the exponent adds r²/2σ² to the rate. A point far from "
+    "the line gets a small τ, and counts for little in the weighted regression for w.",
+)
+
+CALLS = Exercise(
+    case=problems.few_counts,
+    given="Marked on a = 2, b = 3 and counts = [4, 6, 11].",
+    hint="The algebra is right. What does SciPy mean by scale?",
+    solution=solutions.calls_posterior,
+    why="SciPy's gamma takes a scale, and PyMC's takes a rate. Each is the other's reciprocal.",
+)
+
+MEAN = Exercise(
+    case=problems.normal_mean,
+    given="Marked on y = [4, 6, 11], a noise sd of 3, and a prior of mean 1 and sd 2.",
+    hint="Check the units. Can len(y) be added to 1 / prior_sd**2?",
+    solution=solutions.mean_posterior,
+    why="Each value brings a precision of 1/σ², not of 1. The mistake hides when σ = 1. It spoils "
+    "the mean as well, which is computed from the variance.",
+)
+
+EVIDENCE = Exercise(
+    case=problems.evidence,
+    given="Marked on five points, with a noise sd of 0.5 and a prior sd of 2.",
+    hint="A wider distribution has a lower peak. Which way does this formula move as C grows?",
+    solution=solutions.log_evidence,
+    why="The density is divided by √det C. With the sign turned, a vaguer model scores higher, and "
+    "the evidence rewards the complexity that it should charge for.",
+)
+
+TAILS = Exercise(
+    case=problems.t_predictive,
+    given="Marked on five points, which leave the t with 9 degrees of freedom.",
+    hint="What is stats.t(df, 0, 1).var()?",
+    solution=solutions.t_predictive,
+    why="A t with scale s has variance s²ν/(ν − 2). The two nearly agree when ν is large, so a "
+    "test on plenty of data misses the mistake.",
+)
+
+OWN = Exercise(
+    case=problems.own,
+    given="Marked on your own model.",
+    hint="The claim starts as the prior. Each lifetime t multiplies it by r · exp(−rt).",
+    solution=solutions.my_derivation,
+    why="n lifetimes add n to the shape and their sum to the rate.",
+)

@@ -1,0 +1,262 @@
+import marimo
+
+__generated_with = "0.26.1"
+app = marimo.App(app_title="5. Does NUTS agree?")
+
+with app.setup(hide_code=True):
+    import marimo as mo
+    import numpy as np
+    from scipy import stats
+
+    from conjugacy import Sampler, check, models
+    from conjugacy.analytic import GammaPoisson
+    from conjugacy.lessons import exercises, plots
+    from conjugacy.lessons.controls import slider
+    from conjugacy.lessons.views import figure, guess, show, table
+    from conjugacy.reports import style
+    from conjugacy.reports.blocks import Badge
+
+
+@app.cell(hide_code=True)
+def _():
+    mo.md(r"""
+    # 5. Does NUTS agree?
+
+    The mean of a sampler's draws never quite equals the exact mean. To test a formula against
+    draws, we need to know how far off is too far.
+
+    Our example is a help desk that gets 4, 6 and 11 calls in three hours. The counts are Poisson
+    with an unknown rate $r$. A gamma prior on $r$ gives a gamma posterior, with mean 3.83 and sd
+    0.80.
+    """)
+
+
+@app.cell(hide_code=True)
+def _():
+    guess(
+        "With 1,000 draws the mean is off by about 0.025. How many draws bring that to 0.0025?",
+        {
+            "10,000": "That gives about 0.008. The error falls more slowly than the work grows.",
+            "100,000": "The error falls as one over the square root, so each digit costs 100 times "
+            "the draws.",
+            "1,000,000": "That is more than you need. It gives about 0.0008.",
+        },
+        right="100,000",
+    )
+
+
+@app.cell(hide_code=True)
+def _():
+    mo.md(r"""
+    ## Independent draws
+
+    Start with the best case: independent draws from the exact posterior. The mean of $n$ of them
+    has a standard error of $\text{sd}/\sqrt{n}$. Each line follows one run as its draws pile up.
+    """)
+
+
+@app.cell(hide_code=True)
+def _():
+    counts = np.array([4, 6, 11])
+    posterior = GammaPoisson(shape=2, rate=3).update(counts)
+    exact = posterior.distribution()
+    return counts, exact, posterior
+
+
+@app.cell(hide_code=True)
+def _():
+    length = slider("Draws", [100, 400, 1600, 6400, 25600], value=400)
+    length
+    return (length,)
+
+
+@app.cell(hide_code=True)
+def _(exact, length):
+    _n = np.linspace(length.value / 25, length.value, 97).astype(int)
+    _runs = exact.rvs((length.value, 12), random_state=1).cumsum(axis=0)[_n - 1] / _n[:, None]
+    _reach = 2 * exact.std() / np.sqrt(_n)
+
+    def _funnel(ax):
+        ax.plot(_n, _runs - exact.mean(), **style.SAMPLED | {"linestyle": "-", "linewidth": 0.8})
+        plots.band(ax, _n, (-_reach, _reach), style.EXACT | {"label": "± 2 standard errors"})
+        ax.set(xlabel="draws so far", ylabel="sampled mean − exact mean", ylim=(-0.5, 0.5))
+
+    _caption = f"After {length.value:,} draws, two standard errors are {_reach[-1]:.3f}."
+    show(figure(_funnel, caption=_caption))
+
+
+@app.cell(hide_code=True)
+def _():
+    mo.md(r"""
+    ## ESS and MCSE
+
+    NUTS makes each draw from the one before, so its draws are correlated. The **effective sample
+    size** is the number of independent draws that would be as good. It gives the **Monte Carlo
+    standard error**:
+
+    $$\text{MCSE} = \text{sd} / \sqrt{\text{ESS}}$$
+
+    The sd is your doubt about $r$, and only more data reduce it. The MCSE is the sampler's doubt
+    about the mean, and more draws reduce it.
+
+    Here are 100 separate chains. On the left, their typical error follows $1/\sqrt{\text{ESS}}$.
+    On the right, each chain's error is divided by the MCSE that it reports for itself.
+    """)
+
+
+@app.cell(hide_code=True)
+def _(counts, exact):
+    import arviz as az
+
+    model = models.gamma_poisson(counts, shape=2, rate=3)
+    _chains = Sampler(chains=100, draws=3200).draw(model, seed=1).values["rate"]
+    errors, ess, mcse = {}, {}, {}
+    for _n in (100, 200, 400, 800, 1600, 3200):
+        _apart = _chains[:, :_n].T[
+            None
+        ]  # one chain of 100 quantities, so that each gets its own ESS
+        errors[_n] = _chains[:, :_n].mean(axis=1) - exact.mean()
+        ess[_n], mcse[_n] = az.ess(_apart, method="mean"), az.mcse(_apart)
+    return errors, ess, mcse, model
+
+
+@app.cell(hide_code=True)
+def _():
+    per_chain = slider("Draws in each chain", [100, 200, 400, 800, 1600, 3200], value=400)
+    per_chain
+    return (per_chain,)
+
+
+@app.cell(hide_code=True)
+def _(errors, ess, exact, mcse, per_chain):
+    _n = per_chain.value
+    _scores = errors[_n] / mcse[_n]
+
+    def _falling(ax):
+        """The typical error against the ESS, on log scales."""
+        sizes = np.array([each.mean() for each in ess.values()])
+        typical = [np.mean(each**2) ** 0.5 for each in errors.values()]
+        ax.loglog(sizes, exact.std() / np.sqrt(sizes), **style.EXACT)
+        ax.plot(sizes, typical, **style.SAMPLED | {"linestyle": "none"}, marker="o")
+        ax.axvline(ess[_n].mean(), color=style.GREY, alpha=0.2, linewidth=12)
+        plots.plain_ticks(ax.xaxis, [50, 100, 200, 500, 1000])
+        plots.plain_ticks(ax.yaxis, [0.02, 0.05, 0.1])
+        ax.set(xlabel="ESS", ylabel="root mean square error")
+
+    def _standardised(ax):
+        """The errors in units of MCSE, under a standard normal."""
+        plots.density(ax, stats.norm())
+        plots.histogram(ax, _scores, "error / MCSE", (-4, 4), bins=16)
+
+    _caption = (
+        f"{_n:,} draws are worth about {ess[_n].mean():,.0f} independent ones. "
+        f"{np.sum(np.abs(_scores) < 2)} of the 100 chains are within 2 MCSE of the exact mean."
+    )
+    show(figure(_falling, _standardised, caption=_caption))
+
+
+@app.cell(hide_code=True)
+def _():
+    mo.md(r"""
+    So a right formula is often 1 MCSE from the draws, and sometimes 2 or 3. The **sampled check**
+    fails a formula only at a distance that chance can hardly explain.
+
+    ## A mistake that draws cannot see
+
+    An error smaller than a few MCSE is lost in that noise. The **exact check** uses no averages.
+    By Bayes' rule, if $q$ is the posterior then
+
+    $$\log p(r, y) - \log q(r) = \log p(y)$$
+
+    at every $r$. The left side must be flat, to within rounding. Plant a mistake in $q$, and find
+    the smallest one that each check catches.
+    """)
+
+
+@app.cell(hide_code=True)
+def _():
+    mistake = slider("Mistake in the mean, %", [0, 0.0001, 0.01, 0.1, 1, 3, 10], value=0.1)
+    mistake
+    return (mistake,)
+
+
+@app.cell(hide_code=True)
+def _(counts, mistake, model, posterior):
+    _claim = stats.gamma(posterior.shape, scale=(1 + mistake.value / 100) / posterior.rate)
+    _sampled = check(model, {"rate": _claim}, exact=False, seed=1)
+    _exact = check(model, {"rate": _claim}, sample=False, seed=1)
+
+    def _draws(ax):
+        """The claim over the draws."""
+        plots.density(ax, _claim, style.CLAIM)
+        plots.histogram(ax, _sampled.samples["rate"], "rate r")
+
+    def _flatness(ax):
+        """The difference of the log densities, which is flat only for the right claim."""
+        r = np.linspace(2, 6.5, 40)
+        joint = stats.gamma.logpdf(r, 2, scale=1 / 3) + stats.poisson.logpmf(
+            counts[:, None], r
+        ).sum(0)
+        gap = joint - _claim.logpdf(r)
+        ax.plot(r, gap - gap.mean(), **style.CLAIM)
+        reach = max(np.ptp(gap), 1e-12)
+        ax.set(xlabel="rate r", ylabel="log p − log q, less its mean", ylim=(-reach, reach))
+
+    _by_draws, _by_density = _sampled.entries[0], _exact.entries[0]
+    show(
+        figure(_draws, _flatness, caption="What each check sees. Note the scale on the right."),
+        table(
+            ["check", "verdict", "found", "allowed"],
+            [
+                ["sampled, in MCSE", Badge(_sampled.verdict), _by_draws.distance, _by_draws.limit],
+                [
+                    "exact, in log density",
+                    Badge(_exact.verdict),
+                    _by_density.gap,
+                    _by_density.tolerance,
+                ],
+            ],
+            ".2g",
+        ),
+    )
+
+
+@app.cell(hide_code=True)
+def _():
+    mo.md(r"""
+    Why sample at all? The exact check needs a density. Draws can also test a claim about moments
+    alone, and measure how good an approximation is.
+
+    ## Exercise
+
+    The prior is gamma with shape $a$ and rate $b$, so its density is proportional to
+    $r^{a-1} e^{-br}$. Each count $y$ multiplies it by $r^{y} e^{-r}$. The draws agree with the
+    function below, and yet it is wrong. Mend it.
+    """)
+
+
+@app.function
+def rate_posterior(a, b, counts):
+    return stats.gamma(a + sum(counts) - 1, scale=1 / (b + len(counts)))
+
+
+@app.cell(hide_code=True)
+def _():
+    exercises.RATE.mark(rate_posterior)
+
+
+@app.cell(hide_code=True)
+def _():
+    exercises.RATE.help()
+
+
+@app.cell(hide_code=True)
+def _():
+    mo.md(r"""
+    Back: [Predicting](?file=4_predicting.py) · Next:
+    [Unknown noise, and choosing λ](?file=6_noise.py)
+    """)
+
+
+if __name__ == "__main__":
+    app.run()

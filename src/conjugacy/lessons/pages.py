@@ -1,0 +1,94 @@
+"""A lesson as one HTML file with nothing to fetch. Its sliders step through figures drawn ahead."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from conjugacy.lessons import Lesson
+from conjugacy.lessons.cells import Cell, read_cells, relinked
+from conjugacy.lessons.controls import Setting
+from conjugacy.lessons.marking import Marked
+from conjugacy.lessons.views import View, asset, stylesheet
+from conjugacy.reports.mathml import mathml
+
+OPENING = '<!doctype html>\n<html lang="en" data-generator="conjugacy teach">\n'
+
+_MATHS = re.compile(r"\$\$(.+?)\$\$|\$(.+?)\$", re.DOTALL)
+_PLACE = "\N{OBJECT REPLACEMENT CHARACTER}"
+
+
+def page(lesson: Lesson) -> str:
+    return _document(f"{lesson.number}. {lesson.title}", "\n".join(_parts(lesson)))
+
+
+def index(lessons: Iterable[Lesson]) -> str:
+    """The list of lessons."""
+    items = "".join(
+        f'<li value="{each.number}"><a href="{each.stem}.html">{each.title}</a>: {each.summary}'
+        for each in lessons
+    )
+    title = "Conjugacy by experiment"
+    note = "Each page has a Jupyter notebook beside it, in which the exercises can be answered."
+    return _document(title, f"<h1>{title}</h1><ol>{items}</ol><p>{note}</p>")
+
+
+def _parts(lesson: Lesson) -> Iterator[str]:
+    namespace: dict[str, Any] = {}
+    cells = iter(read_cells(lesson.path))
+    for cell in cells:
+        if cell.prose is not None:
+            yield prose(relinked(cell.prose, ".html"))
+            continue
+        if not cell.hidden:
+            yield f"<pre><code>{html.escape(cell.code)}</code></pre>"
+        shown = cell.run(namespace)
+        if isinstance(shown, Setting):
+            yield _experiment(shown, next(cells), namespace)
+        elif isinstance(shown, View):
+            yield shown.html
+        if isinstance(shown, Marked):
+            how = f"<code>conjugacy teach {lesson.number}</code>"
+            yield f'<p class="aside">To have your own answer marked, run {how}.</p>'
+
+
+def _experiment(setting: Setting, cell: Cell, namespace: dict[str, Any]) -> str:
+    """A slider, and what `cell` shows at each of its steps."""
+    name = next(name for name, value in namespace.items() if value is setting)
+    frames = []
+    for step in setting.steps:
+        starts = step == setting.value
+        view = cell.run(namespace if starts else namespace | {name: replace(setting, value=step)})
+        frames.append(f'<div data-step="{step:g}"{"" if starts else " hidden"}>{view.html}</div>')
+    at, last = setting.steps.index(setting.value), len(frames) - 1
+    return (
+        f'<div class="experiment"><label><span>{html.escape(setting.label)}: '
+        f"<output>{setting.value:g}</output></span>"
+        f'<input type="range" max="{last}" value="{at}" autocomplete="off"></label>'
+        f"{''.join(frames)}</div>"
+    )
+
+
+def prose(markdown: str) -> str:
+    """Markdown as HTML, with its LaTeX as MathML."""
+    formulas = (_formula(*pair) for pair in _MATHS.findall(markdown))
+    rendered = MarkdownIt().enable("table").render(_MATHS.sub(_PLACE, markdown))
+    return re.sub(_PLACE, lambda _: next(formulas), rendered)
+
+
+def _formula(display: str, inline: str) -> str:
+    if display:
+        return f'<span class="display">{mathml(display)}</span>'
+    return mathml(inline, "inline")
+
+
+def _document(title: str, body: str) -> str:
+    return (
+        f'{OPENING}<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{title}</title>\n<style>\n{stylesheet()}{asset('pages.css')}</style>\n</head>\n"
+        f"<body>\n<main>\n{body}\n</main>\n<script>\n{asset('pages.js')}</script>\n</body>\n</html>\n"
+    )
