@@ -14,8 +14,7 @@ from conjugacy.analytic.approximate.logistic import LogisticRegression
 from conjugacy.analytic.linear.rows import Names, shaped_rows
 from conjugacy.catalog import regression_problems
 from conjugacy.catalog.pair import Case, Pair, Problem
-from conjugacy.catalog.regression import Twin
-from conjugacy.catalog.regression import _new_data as rows_to_predict
+from conjugacy.catalog.regression import Twin, rows_to_predict
 from conjugacy.catalog.tuned import require_no_rows
 from conjugacy.errors import InputError
 

@@ -41,7 +41,7 @@ def _case(
     X, y = shaped_rows(X, y)
     if not len(X):
         raise InputError("There are no rows to compare the closed form and its twin on.")
-    new_data = _new_data(X, weights, X_new)
+    new_data = rows_to_predict(X, weights, X_new)
     y = y.reshape((len(X), -1) if prior.several_responses else len(X))
     labels = {"names": names} | ({"responses": responses} if prior.several_responses else {})
     twin = partial(twin_of(prior), X, y, weights=weights, **labels)
@@ -59,7 +59,10 @@ def _case(
     )
 
 
-def _new_data(X: Array, weights: ArrayLike | None, X_new: ArrayLike | None) -> dict[str, Array]:
+def rows_to_predict(
+    X: Array, weights: ArrayLike | None, X_new: ArrayLike | None
+) -> dict[str, Array]:
+    """The `new_data` at which the predictive is checked."""
     if X_new is not None:
         rows = checked_design(X_new, X.shape[1])[:NEW_ROWS]
         return {"X": rows} if weights is None else {"X": rows, "weights": np.ones(len(rows))}

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.models.inputs import given
-from conjugacy.models.linear import _model as regression_model
+from conjugacy.models.linear import regression_model
 from conjugacy.models.linear_inputs import checked_data, inputs
 from conjugacy.models.linear_reduced import compress
 

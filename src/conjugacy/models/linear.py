@@ -40,7 +40,7 @@ def known_noise_regression(
     if not 0 < noise_sd < np.inf:
         raise InputError(f"noise_sd must be positive and finite, got {noise_sd}.")
     given = inputs(checked_data(X, y, weights, 1), prior_mean, prior_sd, prior_root)
-    with _model(given, names) as model:
+    with regression_model(given, names) as model:
         if reduced:
             linear_reduced.known_noise(given, noise_sd)
         else:
@@ -69,7 +69,7 @@ def unknown_noise_regression(
     if not (noise_scale == 0 or (noise_scale > 0 and noise_shape > 0)):
         raise InputError("noise_shape and noise_scale must be positive, unless the scale is 0.")
     given = inputs(checked_data(X, y, weights, 1), prior_mean, relative_sd, relative_root)
-    with _model(given, names) as model:
+    with regression_model(given, names) as model:
         if reduced:
             linear_reduced.unknown_noise(given, noise_shape, noise_scale)
             return model
@@ -138,7 +138,7 @@ def multi_response_regression(
     given = inputs(checked_data(X, y, weights, 2), prior_mean, relative_sd, relative_root)
     size, proper = given.y.shape[1], np.any(noise_scale)
     scale_root = cholesky(noise_scale, "noise_scale") if proper else np.zeros((size, size))
-    with _model(given, names) as model:
+    with regression_model(given, names) as model:
         for dim in ("response", "other_response"):
             model.add_coord(dim, _labels(responses, size, "responses"))
         if reduced:
@@ -156,7 +156,8 @@ def _labels(names: Names, count: int, what: str) -> list[Any]:
     return list(range(count) if names is None else names)
 
 
-def _model(given: Inputs, names: Names) -> pm.Model:
+def regression_model(given: Inputs, names: Names) -> pm.Model:
+    """An empty model whose "coefficient" dim carries the columns' names."""
     coords = {"coefficient": _labels(names, len(given.root), "names")}
     return pm.Model(coords=coords, model=None)
 

@@ -17,7 +17,7 @@ from conjugacy.arrays import Array
 from conjugacy.distributions.normal import inverse
 from conjugacy.errors import InputError
 from conjugacy.models.inputs import given
-from conjugacy.models.linear import _model as regression_model
+from conjugacy.models.linear import regression_model
 from conjugacy.models.linear_inputs import Inputs, checked_data, inputs
 from conjugacy.models.linear_reduced import compress
 from conjugacy.models.linear_variables import RootNormal
