@@ -95,6 +95,7 @@ def test_the_report_keeps_names_as_text(ranked, tmp_path):
         (["y ~ a", "--tune"], "does not take a tuned prior"),
         (["y ~ a", "--g", "2", "--noise-sd", "1"], "--noise-sd does not apply"),
         (["y ~ " + "+".join(f"I(a + {i})" for i in range(40)), "--subsets"], "limit of 25"),
+        (["y ~ a", "--draws", "500"], "need --sample"),
         ([], "give the formulas"),
     ],
 )

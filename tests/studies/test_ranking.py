@@ -192,3 +192,8 @@ def test_pareto_k_marks_the_row_where_arviz_fails(frame):
     assert ranking.best.az_loo.unreliable_rows == 1
     assert ranking.pareto_k[0].argmax() == 7
     assert "Pareto k" in conjugacy.report(ranking).html()
+
+
+def test_too_many_terms_are_refused_before_the_file_is_opened(tmp_path):
+    with pytest.raises(InputError, match="28 terms is past the limit of 25"):
+        rank(tmp_path / "absent.csv", "y ~ (a + b + c + d + e + f + g)**2", subsets=True)

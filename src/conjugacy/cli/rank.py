@@ -50,6 +50,8 @@ def run(args: Namespace) -> int:
             f"rank does not take {family.words}: it needs an exact evidence and exact "
             "leave-one-out scores, from a conjugate linear prior that is set beforehand."
         )
+    if not args.sample and (args.draws or args.tune_steps or args.chains or args.target_accept):
+        raise InputError("The sampler's options need --sample, without which nothing is sampled.")
     sampler = options.sampler(args) if args.sample else None
     args.seed = args.seed if args.sample else None  # nothing else here is random
 

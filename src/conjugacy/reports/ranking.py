@@ -30,7 +30,7 @@ _DRAWN = 20
 _LABEL = 28  # characters of a term's name, on an axis
 
 _FORMULAS = {
-    "Posterior probability": r"p(M \mid y) = \frac{p(y \mid M)}{\sum_{M'} p(y \mid M')}",
+    "Posterior probability": r"p(M \mid y) = \frac{p(y \mid M)}{\sum_L p(y \mid L)}",
     "Leave-one-out": r"\mathrm{elpd} = \sum_i \log p(y_i \mid y_{-i}, M)",
     "Averaged prediction": r"p(y_* \mid y) = \sum_M p(M \mid y)\, p(y_* \mid y, M)",
 }
@@ -189,7 +189,7 @@ def _draw_differences(ax: Any, models: tuple[Ranked, ...]) -> None:
 
 def _draw_inclusion(ax: Any, ranking: Ranking) -> None:
     places = _numbered(ax, len(ranking.inclusion))
-    ax.barh(places, list(ranking.inclusion.values()), color=style.BLUE, label="posterior")
+    ax.barh(places, list(ranking.inclusion.values()), color=style.SKY, label="posterior")
     marks = style.PRIOR | {"linestyle": "none", "marker": "|", "color": style.INK}
     ax.plot(list(ranking.prior_inclusion.values()), places, **marks)
     names = [printable(term) for term in ranking.inclusion]

@@ -13,6 +13,7 @@ from conjugacy import tables
 from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.regression import LinearRegression
 from conjugacy.analytic.selection.priors import require_rankable
+from conjugacy.analytic.selection.subsets import require_few_terms
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.progress import progress
@@ -21,6 +22,7 @@ from conjugacy.studies import candidates, scores
 from conjugacy.studies.estimates import Predictions
 from conjugacy.studies.fitting import Fit
 from conjugacy.studies.scores import SampledScore, Score
+from conjugacy.tables.terms import count_named
 
 if TYPE_CHECKING:
     from conjugacy.harness.sampler import Sampler
@@ -175,6 +177,8 @@ def require_sound(formulas: Sequence[Any], subsets: bool, top: int | None) -> No
         raise InputError(
             f"Subsets are taken of one formula, not of {len(formulas)}. Put all the terms in one."
         )
+    if subsets:
+        require_few_terms(count_named(formulas[0]))
     if top is not None and not (isinstance(top, numbers.Integral) and top > 0):
         raise InputError(f"top must be a whole number, 1 or more; got {top!r}.")
     require_at_most(top or 0, MAX_TOP, "models to score", "Ask for fewer.")
@@ -230,7 +234,8 @@ def _cautions(found: candidates.Candidates, scored: Sequence[Ranked]) -> Iterato
     problem = found.problem(0)
     posterior = problem.prior.update(*problem.data, **problem.options)
     if conflict := posterior.conflict(problem.options["names"]):
-        yield f"In the best model: {conflict.message}"
+        zellner = isinstance(posterior, GPriorRegression) and conflict.about == "coefficients"
+        yield f"In the best model: {conflict.message}" + " A larger g widens the prior." * zellner
     for model in scored:
         if model.loo and isnan(model.loo.elpd):
             yield (

@@ -9,6 +9,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Problem
+from conjugacy.progress import progress
 
 if TYPE_CHECKING:
     from conjugacy.harness.sampler import Sampler
@@ -59,7 +60,6 @@ def sampled(
     from conjugacy.harness.health import health_of
     from conjugacy.harness.likelihood import Likelihood, with_new_data
     from conjugacy.harness.target import Target
-    from conjugacy.progress import progress
 
     (X, y), weights = problem.data, problem.options["weights"]
     case = catalog.pair_for(problem.prior).case(problem.prior, X, y, **problem.options)

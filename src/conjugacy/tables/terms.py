@@ -9,6 +9,7 @@ from formulaic.errors import FormulaicError
 from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.types import Factor
 
+from conjugacy.tables.formulas import mentioned, parse
 from conjugacy.tables.matrices import Design
 
 
@@ -19,6 +20,11 @@ class Term:
     text: str  # as it is typed in a formula
     columns: tuple[int, ...]
     needs: frozenset[str]
+
+
+def count_named(formula: str) -> int:
+    """How many terms a formula has before any table fills in its `.`, the intercept aside."""
+    return sum(term != "1" for term in parse(formula, mentioned(formula)).right)
 
 
 def response(design: Design) -> str:

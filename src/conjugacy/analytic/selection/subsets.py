@@ -55,9 +55,13 @@ class Layout:
         return sorted(column for term in (self.common, *chosen) for column in term)
 
 
-def require_enumerable(terms: Sequence[Columns]) -> None:
+def require_few_terms(count: int) -> None:
     remedy = "Each term doubles the number of subsets. Use fewer, or rank chosen formulas."
-    require_at_most(len(terms), MAX_TERMS, "terms", remedy)
+    require_at_most(count, MAX_TERMS, "terms", remedy)
+
+
+def require_enumerable(terms: Sequence[Columns]) -> None:
+    require_few_terms(len(terms))
     left = np.cumsum(sorted(map(len, terms)))[::-1].tolist()
     operations = sum(2**level * 10 * width**3 for level, width in enumerate(left))
     require_at_most(operations, MAX_OPERATIONS, "operations", "Use fewer terms or levels.")

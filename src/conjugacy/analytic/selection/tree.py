@@ -15,7 +15,7 @@ from conjugacy.analytic.selection.branches import Branches
 from conjugacy.arrays import Array
 
 # Numbers in the factors of the nodes that are walked together.
-BATCH = 2**15
+BATCH = 2**16
 
 
 @dataclass(frozen=True, eq=False)
