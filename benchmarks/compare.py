@@ -1,6 +1,6 @@
 """The whole `conjugacy compare` process beside the plain PyMC script, with warm caches.
 
-The script gets the faster of PyMC's NUTS and nutpie, and a core for each chain if there is one.
+The script gets the faster of PyMC's NUTS and nutpie, and more cores where they help it.
 """
 
 import subprocess
@@ -33,7 +33,7 @@ with pm.Model():
     else:
         w, sd = pm.Flat("w", shape=X.shape[1]), pm.math.exp(pm.Flat("log_sd"))
     pm.Normal("y", X @ w, sd, observed=y)
-    chains = {"chains": 4, "cores": min(4, os.cpu_count())}
+    chains = {"chains": 4, "cores": 1 if len(y) < 1000 else min(4, os.cpu_count())}
     idata = pm.sample(**length, **chains, nuts_sampler=sampler, random_seed=1, quiet=True)
     pm.sample_posterior_predictive(idata, extend_inferencedata=True, progressbar=False)
 print(az.summary(idata))

@@ -65,7 +65,10 @@ def _model(comparison: Comparison) -> Iterator[Block]:
         getattr(p, "hyperparameters", {}) for p in (comparison.prior, comparison.posterior)
     )
     if before:
-        rows = [[name, _value(before[name]), _value(after.get(name))] for name in before]
+        rows = [
+            [name.removeprefix("prior_"), _value(before[name]), _value(after.get(name))]
+            for name in before
+        ]
         yield Table(("hyperparameter", "prior", "posterior"), rows)
     if comparison.facts:
         yield Facts(comparison.facts)
@@ -76,7 +79,7 @@ def _value(value: Any) -> str:
     if value is None or isinstance(value, bool | str):
         return "" if value is None else str(value)
     if np.ndim(value) == 0:
-        return f"{value:.6g}"
+        return f"{value:.6g}".replace("inf", "∞")
     shown = [_value(item) for item in value[:_ENTRIES_SHOWN]]
     return f"[{', '.join(shown + ['…'] * (len(value) > _ENTRIES_SHOWN))}]"
 

@@ -30,7 +30,8 @@ def fragment(page: b.Page) -> str:
     """
     header = _tag("h1", page.title) + _tag("p", page.subtitle, "subtitle")
     return (
-        f'<article class="conjugacy tex2jax_ignore mathjax_ignore">\n<style>\n{stylesheet()}</style>\n'
+        '<article class="conjugacy tex2jax_ignore mathjax_ignore">\n'
+        f"<style>\n{stylesheet()}</style>\n"
         f"<header>{header}</header>\n{body(page.blocks)}\n</article>"
     )
 

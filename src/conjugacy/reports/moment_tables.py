@@ -27,7 +27,7 @@ def moment_table(
     order, note = list(lines), _NOTE.format(word) if sampled else ""
     if len(order) > fold and sampled:
         order.sort(key=lambda key: -_worst(lines[key].values()))
-        note += " The largest differences come first."
+        note += " The largest come first; among thousands, chance alone gives some of 4 or 5."
 
     width = 3 if sampled else 1
     columns = [heading]

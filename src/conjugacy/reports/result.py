@@ -70,7 +70,7 @@ class CheckLayout:
         )
         if self.figures:
             yield Section("Densities", self._densities())
-        yield Section("Covariances", self._moments("pair", "covariance", fold=_SHORT_FOLD))
+        yield Section("Covariances", self._covariances())
         yield Section("Predictive", self._predictive(predictive))
         yield from more
         if result.health:
@@ -115,6 +115,11 @@ class CheckLayout:
         table = moment_table(self.result.detail.rows, quantities, heading, self.word, fold)
         if table.rows:
             yield replace(table, note=f"{key} {table.note}".strip())
+
+    def _covariances(self) -> Iterator[Block]:
+        means = sum(row.quantity == "mean" for row in self.result.detail.rows)
+        key = "Of a long vector, only the worst pairs are listed." if means > _SHORT_FOLD else ""
+        return self._moments("pair", "covariance", fold=_SHORT_FOLD, key=key)
 
     def _densities(self) -> Iterator[Block]:
         detail = self.result.detail

@@ -116,7 +116,7 @@ def compare(
         names=names,
         warnings=(conflict.message,) if conflict else (),
         notes=posterior.notes(names) if hasattr(posterior, "notes") else (),
-        study=study_for(posterior, result, problem, names, checking.get("sampler")),
+        study=study_for(case, result, problem, names, checking.get("sampler")),
         path=path,
     )
 
