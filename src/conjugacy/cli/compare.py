@@ -40,16 +40,14 @@ def run(args: Namespace) -> int:
         given |= {"path": partial(_path, design), "seed": args.seed, "sampler": sampler}
         comparison = compare(prior, design.X, design.y, **given)
     fit = regression.fit(args, comparison.posterior, design, new, notes)
-    keys = fit.to_dict()
-    keys["warnings"] = list(dict.fromkeys([*comparison.warnings, *fit.warnings]))
     output.deliver(
         comparison,
         args,
-        keys=keys,
+        keys=fit.to_dict(),
         rows=fit.to_rows(),
         title=formula,
         about=fitting.about(fit),
-        extra=list(fitting.beside_comparison(fit, said=comparison.warnings)),
+        extra=list(fitting.beside_comparison(fit, said=comparison.warnings + comparison.notes)),
     )
     return comparison.exit_code
 

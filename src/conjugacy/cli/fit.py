@@ -1,6 +1,7 @@
 """`conjugacy fit`: the closed form alone, without PyMC."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import chain
 
 from conjugacy import tables
 from conjugacy.cli import output, priors, regression
@@ -25,11 +26,15 @@ def run(args: Namespace) -> int:
     summary = None
     if family.streams:
         batches = tables.batches(data, formula, **regression.reading(args))
-        design, summary = summarised(batches)
+        design = next(batches)
     else:
         design = tables.design(data, formula, **regression.reading(args))
         design = regression.for_model(args, design)
+    # Whatever the first rows show to be wrong is refused before the rest are read.
+    priors.keywords(args, priors.family(args, len(design.responses)), design.names)
     new = regression.new_rows(args, design)
+    if family.streams:
+        design, summary = summarised(chain([design], batches))
     with regression.in_command_terms(design):
         prior, notes = regression.prior(args, design, summary)
         if summary is None:

@@ -103,7 +103,7 @@ def configure(parser: ArgumentParser) -> None:
 def family(args: Namespace, responses: int | None = None) -> Family:
     """The model that the options ask for; once `responses` is known, every option must fit it."""
     given = _given(args)
-    chosen = _MODELS.get(args.model) or _implied(given)
+    chosen = _MODELS.get(args.model) or _implied(given.keys() - ["kernel"] * bool(args.model))
     if responses is None:
         return chosen
     if responses > 1 and args.model not in _MODELS:
@@ -177,14 +177,14 @@ def _given(args: Namespace) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None and value is not False}
 
 
-def _implied(given: dict[str, Any]) -> Family:
+def _implied(given: set[str]) -> Family:
     signs = [
         (PROCESS, ["kernel"]),
         (TUNED, ["tune", "ard"]),
         (G_PRIOR, ["g_prior", "g"]),
         (KNOWN, [*_NOISE, *_ABSOLUTE]),
     ]
-    return next((family for family, names in signs if given.keys() & names), UNKNOWN)
+    return next((family for family, names in signs if given.intersection(names)), UNKNOWN)
 
 
 def _listed(number: Callable[[str], float]) -> Callable[[str], float | list[float]]:

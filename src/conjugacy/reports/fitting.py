@@ -1,6 +1,5 @@
 """The page of `fit`, and the parts of it that `compare` shows beside its verdict."""
 
-import math
 from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
@@ -21,7 +20,7 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
-from conjugacy.reports.text import counted, printable
+from conjugacy.reports.text import counted, estimate, printable
 from conjugacy.studies.fitting import Curve, Fit
 
 _FOLD = 40
@@ -53,9 +52,10 @@ def beside_comparison(fit: Fit, said: Collection[str]) -> Iterator[Block]:
 
 def _facts(fit: Fit) -> dict[str, Cell]:
     return {
-        name[0].upper() + name[1:]: Number(value, spec=".3f") if "evidence" in name else value
+        name[0].upper() + name[1:]: (
+            Number(value, spec=".3f") if "evidence" in name and isinstance(value, float) else value
+        )
         for name, value in fit.facts.items()
-        if isinstance(value, str) or not math.isnan(value)
     }
 
 
@@ -64,10 +64,7 @@ def _ends(level: float) -> dict[str, str]:
 
 
 def _estimate(value: Any, sd: float | None) -> Cell:
-    """With enough digits to show what its sd can resolve."""
-    if not (isinstance(value, float) and value and sd and math.isfinite(value / sd)):
-        return value
-    return Number(value, min(max(4, math.ceil(math.log10(abs(value) / sd)) + 2), 15))
+    return estimate(value, sd / 10) if isinstance(value, float) and sd else value
 
 
 def _coefficients(fit: Fit) -> Iterator[Block]:

@@ -127,7 +127,7 @@ class Fit:
         responses, reason = self.design.responses, self.predictions.reason
         columns = {key: np.ravel(values) for key, values in self.predictions.columns.items()}
         for index, row in enumerate(np.repeat(self.new.numbers, len(responses)).tolist()):
-            entry = {"row": row}
+            entry: dict[str, Any] = {"row": row}
             if len(responses) > 1:
                 entry["response"] = responses[index % len(responses)]
             entry |= {key: float(values[index]) for key, values in columns.items()}

@@ -13,11 +13,21 @@ from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.tables.batch import RowNumbers, Source
 from conjugacy.tables.header import tidy
-from conjugacy.tables.numbers import MISSING, Notation, floats, to_numbers, why_not_a_number
+from conjugacy.tables.numbers import (
+    MISSING,
+    TWO_READINGS,
+    Notation,
+    ambiguity,
+    decimal_mark,
+    floats,
+    to_numbers,
+    why_not_a_number,
+)
 
 MAX_LEVELS = 10_000
 _MOST_LEVELS_WITH_UNITS = 12  # "5mg", "10mg" are doses; dozens like them are measurements
 _LIKE_A_NUMBER = re.compile(r"[(<>+−$€£¥ -]*[\d.,' ]*\d[\d.,' ]*([eE][+-]?\d+)?[)%$€£¥ -]*")
+_MEASUREMENT = re.compile(r"^\W*\d|\d[.,]\d")
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 type Kind = Literal["numbers", "truth", "text", "levels"]
@@ -59,6 +69,20 @@ class Column:
         self.kind = self.kind or ("truth" if pa.types.is_boolean(cells.type) else "numbers")
         return floats(cells)
 
+    def doubtful_mark(self, cells: Any, rows: RowNumbers, shared: str | None) -> str | None:
+        """The decimal mark of a column whose first cells do not show it, or else a refusal.
+
+        The other columns' mark, `shared`, settles 1,234, unless whole numbers stand beside it.
+        """
+        doubtful = pc.index(pc.match_substring_regex(cells, TWO_READINGS), True).as_py()
+        if own := decimal_mark(pc.unique(cells).drop_null().to_pylist()):
+            return own
+        if doubtful < 0 or self.kind == "levels":
+            return None
+        if shared is None or pc.any(pc.match_substring_regex(cells, r"^\s*-?\d+\s*$")).as_py():
+            raise self.error(rows[doubtful], ambiguity(tidy(cells[doubtful].as_py())))
+        return shared
+
     def _parse(self, cells: Any, rows: RowNumbers) -> Array | pd.Categorical:
         if self.kind == "truth":
             cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
@@ -72,7 +96,7 @@ class Column:
             self.kind = kind
             return self.read(cells, rows)
         cause = why_not_a_number(tidy(cells[stray].as_py()), self.notation)
-        if self.kind is None and "--decimal" not in cause:
+        if self.kind is None and "decimal" not in cause:
             cause += f" If the column holds categories, write {self._as_levels()}."
         raise self.error(rows[stray], cause)
 
@@ -83,7 +107,7 @@ class Column:
         if all(text.lower() in _TRUTH for text, _ in texts):
             return "truth"
         numeric = [count for text, count in texts if _LIKE_A_NUMBER.fullmatch(text)]
-        with_units = sum(text.lstrip("+-")[:1].isdigit() for text, _ in texts)
+        with_units = sum(bool(_MEASUREMENT.search(text)) for text, _ in texts)
         if (
             2 * len(numeric) >= len(texts)
             or 2 * sum(numeric) >= sum(count for _, count in texts)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import statistics
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -22,13 +23,14 @@ BLOCK_CHARACTERS = 1 << 23
 _HEAD_BYTES = 1 << 24
 _LINES_IN_A_CELL = 1000
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]  # the first that fits is taken
 
 
 @dataclass(frozen=True)
 class _Layout:
     separator: str
     header: list[str]
+    named: int  # its cells, less the empty ones at its end
     rows_above: int  # up to and including the header
     width: int  # of a usual row, which may end in empty cells
     score: tuple[int, ...]
@@ -61,7 +63,7 @@ def open_delimited(
                 first += count
 
     size = path.stat().st_size * len(head) // sum(map(len, head))
-    return Source(name, layout.header, read, size, separator=layout.separator)
+    return Source(name, layout.header[: layout.named], read, size, separator=layout.separator)
 
 
 def _encoding(contents: object, name: str) -> str:
@@ -69,10 +71,10 @@ def _encoding(contents: object, name: str) -> str:
         head = stream.read(_HEAD_BYTES)
     if len(head) == _HEAD_BYTES:  # end it between characters
         head = head[: (head.rfind(b"\n") + 1) // 4 * 4 if b"\0" in head else head.rfind(b"\n")]
-    match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=np.inf)
+    if not matches:
         raise InputError(f"{name} is not text in a known encoding. Name it with --encoding.")
-    return "utf_8" if match.encoding == "ascii" else match.encoding
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _split(
@@ -86,33 +88,24 @@ def _layout(head: list[str], mark: str, wanted: Collection[str]) -> _Layout:
     try:
         rows = list(_split(head, mark))
     except csv.Error:
-        return _Layout(mark, [], 0, 0, (-1,))
+        return _Layout(mark, [], 0, 0, 0, (-1,))
     index = header_row(rows, wanted)
     header = rows[index]
-    while header and not header[-1].strip():
-        header = header[:-1]
-    body = [row for row in rows[index + 1 :] if any(cell.strip() for cell in row)] or [header]
-    widths = sorted(map(len, body))
-    width = widths[len(widths) // 2]
-    if _has_row_names([row for row in body if len(row) == width], len(header)):
+    body = [row for row in rows[index + 1 :] if "".join(row).strip()] or [header]
+    width = statistics.median_high(map(len, body))
+    if _has_row_names([row for row in body if len(row) == width], header, mark, head[-1]):
         header = ["", *header]
-    plausible = len(header) > 1 and width >= len(header)
-    # With one column, a mark that is absent beats a comma that may be a decimal one.
-    quoted = any(f'"{mark}' in line for line in head)
-    names = held(header, wanted)
-    score = (names, plausible and mark != " " and (quoted or header[0] != "" or width > 2), width)
-    if names < len(wanted):
-        score = (0, score[1], names, width * (mark != " "))
-    elif not score[1]:
-        score = (names, False, -abs(len(rows[index]) - width))
-    return _Layout(mark, header, index + 1, max(width, len(header)), score)
+    named = max((place for place, cell in enumerate(header, 1) if cell.strip()), default=1)
+    score = (held(header, wanted), named > 1 and mark != " ", width == len(header), named)
+    return _Layout(mark, header, named, index + 1, max(width, named), score)
 
 
-def _has_row_names(body: list[list[str]], named: int) -> bool:
+def _has_row_names(body: list[list[str]], header: list[str], mark: str, line: str) -> bool:
     """R's `write.table` starts each row with a name, for which the header has no cell."""
-    if not (len(body[0]) == named + 1 and any(row[-1].strip() for row in body)):
+    if len(body[0]) != len(header) + 1 or not any(row[-1].strip() for row in body):
         return False
-    return len({row[0] for row in body}) == len(body)
+    # Unless R has quoted the name, one comma too many may as well be inside a number.
+    return (mark != "," or line.startswith('"')) and len({row[0] for row in body}) == len(body)
 
 
 def _blocks(text: IO[str]) -> Iterator[str]:
@@ -155,26 +148,25 @@ def _parse(block: str, layout: _Layout, first: int, name: str) -> tuple[Batch, i
 def _parse_uneven(block: str, layout: _Layout, first: int, name: str) -> tuple[Batch, int]:
     """The same, row by row, for a block whose rows differ in length or span lines."""
     rows: list[list[str]] = []
-    named = len(layout.header)
     unpadded = re.sub(rf'" +(?={re.escape(layout.separator)}|\n)', '"', block)
     try:
         for row in _split(io.StringIO(unpadded), layout.separator, strict=True):
-            if not "".join(row).strip("\x1a\0 \t"):
-                row = [""] * named
-            elif len(row) == 1 < named:  # a remark, which counts as a row without values
-                row = ["NA"] * named
-            elif len(row) < named or (len(row) != layout.width and "".join(row[named:]).strip()):
-                raise InputError(
-                    f"{name}, row {first + len(rows)}: it has {len(row)} cells, but the header has "
-                    f"{named}. Complete the row, or quote any cell that holds {layout.separator!r}."
-                )
-            elif "".join(row[named:]).strip() and layout.separator in ", ":
-                raise InputError(
-                    f"{name}, row {first + len(rows)}: a value lies past the last named column. "
-                    f"Name that column, or quote any cell that holds {layout.separator!r}."
-                )
-            rows.append(row)
+            rows.append(_evened(row, layout, f"{name}, row {first + len(rows)}"))
     except csv.Error as error:
         where = f"{name}, row {first + len(rows)}"
         raise InputError(f"{where}: a quotation mark is out of place ({error}).") from None
-    return from_cells(rows, named, first), len(rows)
+    return from_cells(rows, layout.named, first), len(rows)
+
+
+def _evened(row: list[str], layout: _Layout, where: str) -> list[str]:
+    if not "".join(row).strip("\x1a\0 \t"):
+        return [""] * layout.named
+    if len(row) == 1 < layout.named:  # a remark, which counts as a row without values
+        return ["NA"] * layout.named
+    aligned = len(row) == layout.width == len(layout.header)
+    if len(row) < layout.named or ("".join(row[layout.named :]).strip() and not aligned):
+        raise InputError(
+            f"{where}: it has {len(row)} cells, but the header has {layout.named}. "
+            f"Complete the row, or quote any cell that holds {layout.separator!r}."
+        )
+    return row

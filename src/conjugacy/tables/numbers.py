@@ -18,13 +18,13 @@ _MISSING_NUMBERS = sorted(MISSING | {"None", "none", "na", "Na", "NAN"})
 _PADDING = ' \t\n\r\0\xa0\u202f\u200b\ufeff"'
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPACED = r"^[+-]?\d{1,3}([ \xa0\x{202f}\x{2009}'’]\d{3})+([.,]\d*)?$"
-_TWO_READINGS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_ONE_MARK = re.compile(r"[+-]?[\d ]*([.,])\d+([eE][+-]?\d+)?")
+TWO_READINGS = r"^\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*$"
+_FRACTIONAL = re.compile(r"[+−-]?(?:[\d\s]*|[\d.]+(?=,)|[\d,]+(?=\.))([.,])\d+([eE][+-]?\d+)?")
 
 
 @dataclass(frozen=True)
 class Notation:
-    """A table's decimal mark. Only a mark that the user stated lets the other group thousands."""
+    """A table's decimal mark. Only if the user stated it may 1,234 be read as thousands."""
 
     decimal: str = "."
     stated: bool = False
@@ -36,12 +36,12 @@ class Notation:
 
 def two_readings(cell: str) -> bool:
     """Whether a cell such as 1,234 reads both as thousands and as a decimal."""
-    return bool(_TWO_READINGS.fullmatch(cell.strip(_PADDING)))
+    return bool(re.match(TWO_READINGS, cell.strip(_PADDING)))
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark in most of the cells that have but one reading, if there are any."""
-    matches = (_ONE_MARK.fullmatch(cell.strip(_PADDING)) for cell in cells)
+    matches = (_FRACTIONAL.fullmatch(cell.strip(_PADDING)) for cell in cells)
     marks = Counter(match[1] for match in matches if match and not two_readings(match[0]))
     return max(".,", key=marks.__getitem__) if marks else None
 
@@ -72,12 +72,11 @@ def _swap_marks(cells: Any) -> Any:
     return pc.replace_substring(pc.replace_substring(points_aside, ",", "."), "\1", ",")
 
 
-def _ungrouped(cells: Any, commas_too: bool) -> Any:
+def _ungrouped(cells: Any, stated: bool) -> Any:
     grouped = pc.match_substring_regex(cells, _SPACED)
     cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"[^\d.,+-]", ""), cells)
-    if not commas_too:
-        return cells
-    grouped = pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
+    ending = r"(\.\d*)?" if stated else r"(\.\d+|,\d{3})"
+    grouped = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}(,\d{{3}})+{ending}$")
     return pc.if_else(grouped, pc.replace_substring(cells, ",", ""), cells)
 
 
@@ -86,10 +85,7 @@ def why_not_a_number(cell: str, notation: Notation) -> str:
     if two_readings(cell):
         return ambiguity(cell)
     if re.fullmatch(r"[+-]?[\d.,]*\d", cell) and notation.other in cell:
-        return (
-            f"{cell!r} is not a number with {notation.decimal!r} as its decimal mark, the table's "
-            "own. Correct it or, if it groups thousands, give the decimal mark with --decimal."
-        )
+        return f"{cell!r} is not a number here, where the decimal mark is {notation.decimal!r}."
     return f"{cell[:60]!r} is not a number. Correct it, or leave the cell empty if it is missing."
 
 

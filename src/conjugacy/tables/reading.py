@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from conjugacy.errors import InputError
 from conjugacy.progress import progress
 from conjugacy.tables.batch import Batch, Source
 from conjugacy.tables.columns import Column, Kind
 from conjugacy.tables.header import locate, tidy
-from conjugacy.tables.numbers import Notation, ambiguity, decimal_mark, two_readings
+from conjugacy.tables.numbers import Notation, decimal_mark
 from conjugacy.tables.sources import readable
 
 _CELLS_SAMPLED = 5_000
+_ROWS_SEARCHED = 10_000
 _TOTALS = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 
 
@@ -81,21 +84,18 @@ class Reader:
         return frame if complete.all() else frame[complete]
 
     def _settle_notation(self, batch: Batch) -> None:
-        """Take the decimal mark from cells that can be read in only one way."""
+        """Take each column's decimal mark from cells that can be read in only one way."""
         self._settled = True
-        used = list(self.positions.values())
-        mark = decimal_mark(_sample(batch, used))
-        if mark is None and self.source.separator in (";", "\t"):
-            mark = decimal_mark(_sample(batch, list(batch.columns)))
+        shared = None
+        if self.source.separator in (";", "\t"):
+            shared = decimal_mark(_sample(list(batch.columns.values())))
         for name, column in self.columns.items():
-            column.notation = Notation(mark or ".")
+            cells = batch.columns[self.positions[name]]
+            own = decimal_mark(_sample([cells], len(self.columns)))
             # Semicolons come from places where 1.234 is more likely to be 1234.
-            if mark is None and self.source.separator == ";" and column.kind != "levels":
-                cells = batch.columns[self.positions[name]].to_pylist()
-                if decimal_mark(filter(None, cells)) is None:
-                    for row, cell in zip(batch.rows, cells, strict=True):
-                        if cell and two_readings(cell):
-                            raise column.error(row, ambiguity(tidy(cell)))
+            if own is None and (shared == "," or self.source.separator == ";"):
+                own = column.doubtful_mark(cells, batch.rows, shared)
+            column.notation = Notation(own or shared or ".")
 
     def _refuse_totals(self, batch: Batch) -> None:
         """A last row of totals would pass for one more observation."""
@@ -108,7 +108,8 @@ class Reader:
                 )
 
 
-def _sample(batch: Batch, positions: list[int]) -> Iterator[str]:
-    rows = max(_CELLS_SAMPLED // len(positions), 10)
-    for position in positions:
-        yield from batch.columns[position].drop_null()[:rows].to_pylist()
+def _sample(columns: list[Any], shares: int = 1) -> Iterator[str]:
+    rows = max(_CELLS_SAMPLED // (shares * len(columns)), 10)
+    for cells in columns:
+        first = cells[:_ROWS_SEARCHED]
+        yield from first.filter(pc.match_substring_regex(first, "[.,]"))[:rows].to_pylist()

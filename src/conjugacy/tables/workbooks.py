@@ -21,7 +21,8 @@ def open_workbook(path: Path, name: str, wanted: Collection[str], file: File) ->
             )
         sheets = []
         for title in book.sheet_names if file.sheet is None else [file.sheet]:
-            cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            cells = sheet.to_python(skip_empty_area=False)
             rows = [[_text(cell, file.decimal or ".") for cell in row] for row in cells] or [[""]]
             index = header_row(rows, wanted)
             sheets.append((held(rows[index], wanted), title, rows, index))

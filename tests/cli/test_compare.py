@@ -1,0 +1,83 @@
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+import xarray
+from numpy.testing import assert_allclose
+
+from conjugacy.analytic import KnownNoiseRegression
+from conjugacy.harness.sampler import Sampler
+
+
+def test_the_default_run_passes_and_writes_its_report_over_no_other_file(run):
+    Path("conjugacy-report.html").write_text("<p>mine</p>")
+    for _ in range(2):
+        result = run("compare", "--seed", 1)
+        assert result.code == 0 and "PASS" in result.out and "Gorman" in result.out
+    assert sorted(os.listdir()) == ["conjugacy-report-2.html", "conjugacy-report.html"]
+    assert Path("conjugacy-report.html").read_text() == "<p>mine</p>"
+    page = Path("conjugacy-report-2.html").read_text("utf-8")
+    assert "conjugacy compare --seed 1" in page and "2 dropped" in page
+
+
+def test_json_holds_the_verdict_and_the_fit_and_draws_no_report(run):
+    Path("new rows.csv").write_text("flipper_length_mm,species\n200,Gentoo\n")
+    words = ["--predict", "new rows.csv", "--json"]
+    result = run("compare", *words, "--seed", 2).json
+    assert (result["verdict"], result["rows"]) == ("pass", 342) and result["draws"] >= 4000
+    assert result["checks"] == {"exact": "pass", "sampled": "pass"}
+    alone = run("fit", *words).json
+    for key in ("coefficients", "predictions"):
+        assert result[key] == alone[key]
+    assert os.listdir() == ["new rows.csv"]
+
+
+def test_the_replay_command_repeats_the_draws_that_were_saved(run):
+    first = run("compare", "body_mass_g ~ flipper_length_mm + species", "--json", "--chains", 2,
+                "--save-draws", "draws.nc").json  # fmt: skip
+    draws = xarray.load_datatree("draws.nc")
+    assert "posterior_predictive" in draws and draws.posterior.sizes["chain"] == 2
+    assert run(*shlex.split(first["command"])[1:]).json["seed"] == first["seed"]
+    assert_allclose(xarray.load_datatree("draws.nc").posterior["w"], draws.posterior["w"])
+
+
+def test_a_contradicted_prior_is_said_beside_the_verdict(run):
+    result = run("compare", "--noise-sd", 400, "--prior-sd", 2, "--seed", 3, "--out", "r.md")
+    assert result.code == 0 and result.out.count("contradict the prior") == 1
+    assert result.out.index("PASS") < result.out.index("contradict") < result.out.index("Data:")
+
+
+def test_a_wrong_closed_form_exits_with_1(run, monkeypatch):
+    right = KnownNoiseRegression.map.fget
+    monkeypatch.setattr(KnownNoiseRegression, "map", property(lambda self: 1.01 * right(self)))
+    result = run("compare", "--noise-sd", 400, "--prior-sd", 5000, "--seed", 4, "--json")
+    assert (result.code, result.json["verdict"]) == (1, "fail")
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        (["body_mass_g + bill_depth_mm ~ sex"], "pass"),
+        (["--model", "logistic"], "approximate"),
+    ],
+)
+def test_other_models_reach_their_twins(run, words, verdict):
+    result = run("compare", *words, "--seed", 5, "--json")
+    assert (result.code, result.json["verdict"]) == (0, verdict)
+
+
+@pytest.mark.parametrize(
+    ("words", "phrase"),
+    [
+        (["--predict", "new.csv"], "the level 'Emperor' is not in the data"),
+        (["body_mass_g ~ year + I(2 * year)"], "collinear"),
+        (["--draws", "1000000000"], "past the limit"),
+        (["--seed", "-1"], "whole number"),
+    ],
+)
+def test_bad_input_is_refused_before_any_sampling(run, monkeypatch, words, phrase):
+    monkeypatch.delattr(Sampler, "run")
+    Path("new.csv").write_text("flipper_length_mm,species\n200,Emperor\n")
+    run("compare", *words).assert_refused(phrase)
+    assert os.listdir() == ["new.csv"]

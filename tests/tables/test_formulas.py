@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from conjugacy import InputError, tables
+
+DATA = {
+    "y": [1.0, 2.0, 4.0, 8.0, 9.0],
+    "z": [0.5, 0.25, None, 1.0, 2.0],
+    "x": [1, 2, 3, 4, 10],
+    "g": ["b", "a", "c", "a", "b"],
+    "scale": [2008, 2007, 2007, 2008, 2008],
+}
+
+
+def test_terms_know_their_columns():
+    design = tables.design(DATA, "y ~ x * g")
+    assert design.terms == {"1": (0,), "x": (1,), "g": (2, 3), "x:g": (4, 5)}
+    assert design.X[2].tolist() == [1, 3, 0, 1, 0, 3]
+
+
+def test_several_formulas_share_their_rows_and_levels():
+    mean, both = tables.designs(DATA, ["y ~ 1", "y + z ~ g"])
+    assert mean.X.tolist() == [[1]] * 4
+    assert mean.y.tolist() == [1, 2, 8, 9]
+    assert (both.names, both.responses) == (("Intercept", "g[T.b]"), ("y", "z"))
+    assert both.y.tolist() == [[1, 0.5], [2, 0.25], [8, 1], [9, 2]]
+
+
+def test_a_dot_leaves_out_row_names_weights_and_what_is_subtracted():
+    data = DATA | {"Unnamed: 0": range(5)}
+    design = tables.design(data, "log(Y) ~ . - z - g", weights="scale")
+    assert design.names == ("Intercept", "x")
+    assert design.weights.tolist() == DATA["scale"]
+
+
+def test_transforms_learn_from_the_complete_rows_alone():
+    x = np.array([1, 2, 4, 10])
+    assert_allclose(tables.design(DATA, "z ~ scale(x)").X[:, 1], (x - x.mean()) / x.std(ddof=1))
+
+
+def test_a_column_may_be_named_like_a_function_or_hold_numbered_levels():
+    assert tables.design(DATA, "y ~ I(scale - 2007)").X[:, 1].tolist() == [1, 0, 0, 1, 1]
+    assert tables.design(DATA, "y ~ C(scale)").names[1] == "C(scale)[T.2008]"
+    assert tables.design(DATA, "y ~ C(x)").names[-1] == "C(x)[T.10]"
+
+
+def test_a_power_of_a_sum_gives_interactions_and_powers_do_not_overflow():
+    assert tables.design(DATA, "y ~ (x + z)^2").names == ("Intercept", "x", "z", "x:z")
+    assert tables.design(DATA, "y ~ I(x**20)").X[-1, 1] == 1e20
+
+
+def test_a_response_of_two_levels_is_coded_on_request():
+    design = tables.design(DATA, "g ~ z", binary=True)
+    assert (design.responses, design.y.tolist()) == (("g[b]",), [1, 0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("y ~ x + x^2", r"Write I\(x\*\*2\)"),
+        ("y ~ x ** 3", r"Write I\(x\*\*3\)"),
+        ("y ~ log(x)^2", r"Write I\(log\(x\)\*\*2\)"),
+        ("y ~ (x - 1)^2", r"Write I\(\(x-1\)\*\*2\)"),
+        ("y ~ x*x", r"Write I\(x\*\*2\)"),
+        ("y ~ I(x^2)", "not a power"),
+        ("y - z ~ x", "Put arithmetic inside I"),
+        ("y ~ x + (1 | g)", "no random effects"),
+        ("x + z", "a response, '~' and its terms"),
+        ("~ x", "a response, '~' and its terms"),
+        ("y ~ 0", "a term on each side"),
+        ("y ~ x +", "Cannot read the formula"),
+        ("y ~ log(x", "Cannot read the formula"),
+        ("y ~ sqrt(x)", r"np\.sqrt"),
+        ("y ~ log(g)", "column of text"),
+        ("y ~ log(x - 1)", r"row 1: log\(x - 1\) is -inf"),
+        ("y ~ C(g, levels=['a', 'b'])", "outside of the nominated levels"),
+        ("g ~ x", "holds text"),
+    ],
+)
+def test_a_formula_that_would_mislead_is_refused(formula, message):
+    with pytest.raises(InputError, match=message) as caught:
+        tables.design(DATA, formula)
+    assert "\x1b" not in str(caught.value)
+
+
+def test_a_weight_must_be_positive():
+    with pytest.raises(InputError, match="row 2, column 'w': a weight must be positive"):
+        tables.design(DATA | {"w": [1, -1, 1, 1, 1]}, "y ~ x", weights="w")
+
+
+def test_new_rows_are_encoded_as_the_fitted_ones_were():
+    new = tables.design(DATA, "y ~ center(x) + g").encode({"G": ["c", None, "c"], "x": [6, 1, 0]})
+    assert new.X.tolist() == [[1, 2, 0, 1], [1, -4, 0, 1]]
+    assert (new.numbers.tolist(), new.origin.dropped) == ([1, 3], 1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "new", "message"),
+    [
+        ("y ~ g", {"g": ["a", "d"]}, "row 2, column 'g': the level 'd' is not in the data"),
+        ("y ~ g", {"g": [1]}, "the level '1' is not in the data"),
+        ("y ~ C(x)", {"x": [5]}, "the level '5' is not in the data"),
+        ("y ~ C(x + 1)", {"x": [5]}, "outside of the nominated levels"),
+        ("y ~ x", {"x": ["a"]}, "row 1, column 'x': 'a' is not a number"),
+        ("y ~ I(x - x.mean())", {"x": [1]}, "may depend on all the rows"),
+    ],
+)
+def test_new_rows_that_cannot_be_encoded_alike_are_refused(formula, new, message):
+    with pytest.raises(InputError, match=message):
+        tables.design(DATA, formula).encode(new)
+
+
+def test_without_its_intercept_a_design_keeps_its_coding():
+    design = tables.design(DATA, "y ~ center(x) + g").without_intercept()
+    assert design.names == ("center(x)", "g[T.b]", "g[T.c]")
+    assert design.encode({"g": ["b"], "x": [5]}).X.tolist() == [[1, 1, 0]]
+
+
+def test_a_section_follows_one_variable_through_its_terms():
+    along = tables.design(DATA, "y ~ x + I(x**2) + g").section(points=4)
+    assert along.X[:, :3].tolist() == [[1, x, x * x] for x in (1, 4, 7, 10)]
+    assert (along.label, along.held) == ("x", "g = a")
