@@ -1,0 +1,171 @@
+"""The page of `suite`: a grid of verdicts that opens into each pair's detail."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from conjugacy.reports import plots, style
+from conjugacy.reports.blocks import (
+    Badge,
+    Banner,
+    Block,
+    Cell,
+    Code,
+    Figure,
+    Formula,
+    Gallery,
+    Notice,
+    Number,
+    Page,
+    Section,
+    Table,
+    Text,
+)
+from conjugacy.reports.result import CheckLayout
+from conjugacy.reports.text import counted
+from conjugacy.studies.suites import PairCheck, Suite, state
+from conjugacy.studies.trials import Trial
+
+_MOST_NOTICES = 5
+_MOST_ILLUSTRATED = 5  # pairs that get all their figures, which keeps the page small enough to mail
+_MARKERS = "osD^vPX"
+
+
+def page(suite: Suite) -> Page:
+    subtitle = (
+        f"{counted(len(suite.pairs), 'pair')}, each on a problem of {counted(suite.rows, 'row')}"
+    )
+    return Page("Conjugate pairs", _blocks(suite), subtitle, suite.seed, suite.versions)
+
+
+def _blocks(suite: Suite) -> Iterator[Block]:
+    yield Banner(suite.verdict, suite.summary)
+    troubled = [pair for pair in suite.pairs if pair.verdict != "pass"]
+    for pair in troubled[:_MOST_NOTICES]:
+        yield Notice(f"{pair.name}: {pair.summary}", pair.verdict)
+    yield _grid(suite)
+    if suite.samplers:
+        yield Section("Samplers against the truth", _samplers(suite), terminal=True)
+    for group in dict.fromkeys(pair.group for pair in suite.pairs):
+        yield Section(
+            group,
+            [
+                Section(
+                    pair.title,
+                    _detail(pair, any(pair is p for p in troubled[:_MOST_ILLUSTRATED])),
+                    folded=True,
+                    anchor=_anchor(pair),
+                    badge=_badge(pair),
+                )
+                for pair in suite.pairs
+                if pair.group == group
+            ],
+        )
+
+
+def _anchor(pair: PairCheck) -> str:
+    return f"pair-{pair.name}"
+
+
+def _badge(judged: PairCheck | Trial, link: str | None = None) -> Badge:
+    return Badge(state(judged), judged.verdict, link)
+
+
+def _grid(suite: Suite) -> Table:
+    rows: list[list[Cell]] = [
+        [p.name, _badge(p, _anchor(p)), Badge(p.checks["exact"]), Badge(p.checks["sampled"])]
+        for p in suite.pairs
+    ]
+    return Table(("pair", "verdict", "exact check", "sampled check"), rows)
+
+
+def _samplers(suite: Suite) -> Iterator[Block]:
+    standings = suite.samplers
+    yield Table(
+        ("sampler", "pass", "fail", "unsettled", "error", "worst error", "sd ratio", "ESS/s"),
+        [
+            [
+                f"{place}. {s.sampler}",
+                *(s.passed, s.failed, s.inconclusive + s.crashed),
+                *(Number(error, 2) for error in (s.error, s.worst_error)),
+                Number(s.sd_ratio, 3),
+                Number(s.draws_per_second, spec=",.0f"),
+            ]
+            for place, s in enumerate(standings, 1)
+        ],
+        note="Samplers that were never wrong come first, fastest first; then the rest, by error. "
+        "On one pair, the error is the furthest that a mean or an sd is from the exact one, in "
+        "exact sds; an sd ratio below 1 is too narrow. ESS/s is effective draws per second. "
+        "All but the worst error are medians over the pairs.",
+    )
+    yield Figure(
+        partial(_error_against_speed, suite=suite),
+        "Each point is one sampler on one pair. Lower right is better.",
+        wide=True,
+    )
+    names = [s.sampler for s in standings]
+    rows: list[list[Cell]] = [
+        [p.name, *(_badge(t, _anchor(p)) for name in names for t in p.trials if t.sampler == name)]
+        for p in suite.pairs
+        if p.trials
+    ]
+    yield Table(("pair", *names), rows)
+
+
+def _error_against_speed(ax: Any, suite: Suite) -> None:
+    for i, standing in enumerate(suite.samplers):
+        own = [t for t in suite.trials if t.sampler == standing.sampler]
+        points = [(t.speed, t.error) for t in own if t.speed > 0 and t.error > 0]
+        if points:
+            look = {"color": style.CYCLE[i % len(style.CYCLE)], "marker": _MARKERS[i % 7]}
+            ax.plot(*zip(*points, strict=True), ls="none", ms=4.5, label=standing.sampler, **look)
+    ax.set(xlabel="effective draws per second", ylabel="error, in exact sds")
+    if ax.lines:
+        ax.set(xscale="log", yscale="log")
+        for axis in (ax.xaxis, ax.yaxis):  # the default labels are mathtext, which is off
+            axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+            axis.set_minor_formatter("")
+
+
+def _detail(pair: PairCheck, illustrated: bool) -> Iterator[Block]:
+    formulas = [Formula(latex, heading) for heading, latex in pair.formulas.items()]
+    if pair.result is None:
+        assert pair.crash is not None
+        yield Notice(f"{pair.summary.rstrip('.')}. That says nothing about the closed form.")
+        yield Code(pair.crash.traceback.rstrip())
+        return
+    layout = CheckLayout(pair.result, "exact", style.EXACT, figures=illustrated)
+    more: list[Block] = [] if illustrated else [Section("Density", _density(pair))]
+    yield from layout.blocks(model=formulas, more=more)
+    yield Section("Samplers", _trials(pair.trials))
+
+
+def _density(pair: PairCheck) -> Iterator[Block]:
+    assert pair.result is not None
+    for curve in pair.result.detail.curves[:1]:
+        draw = partial(plots.density, curve=curve, claim=style.EXACT)
+        yield Gallery([Figure(draw, f"The density of {curve.label}")])
+
+
+def _trials(trials: Sequence[Trial]) -> Iterator[Block]:
+    if not trials:
+        return
+    yield Table(
+        ("sampler", "verdict", "mean off by (sd)", "sd ratio", "ESS", "seconds"),
+        [
+            [
+                t.sampler,
+                _badge(t),
+                Number(t.mean_error, 2),
+                Number(t.sd_ratio, 3),
+                Number(t.effective_draws, spec=",.0f"),
+                Number(t.seconds, 2),
+            ]
+            for t in trials
+        ],
+    )
+    for t in trials:
+        if t.verdict != "pass":
+            yield Text(f"{t.sampler}: {t.summary}")
+        if t.crash:
+            yield Code(t.crash.traceback.rstrip())
