@@ -33,3 +33,9 @@ def run(capsys, tmp_path, monkeypatch):
         return Run(code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def files(tmp_path):
+    """List the test's folder."""
+    return lambda: sorted(path.name for path in tmp_path.iterdir())

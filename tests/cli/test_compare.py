@@ -1,4 +1,3 @@
-import os
 import shlex
 from pathlib import Path
 
@@ -10,18 +9,18 @@ from conjugacy.analytic import KnownNoiseRegression
 from conjugacy.harness.sampler import Sampler
 
 
-def test_the_default_run_passes_and_writes_its_report_over_no_other_file(run):
+def test_the_default_run_passes_and_writes_its_report_over_no_other_file(run, files):
     Path("conjugacy-report.html").write_text("<p>mine</p>")
     for _ in range(2):
         result = run("compare", "--seed", 1)
         assert result.code == 0 and "PASS" in result.out and "Gorman" in result.out
-    assert sorted(os.listdir()) == ["conjugacy-report-2.html", "conjugacy-report.html"]
+    assert files() == ["conjugacy-report-2.html", "conjugacy-report.html"]
     assert Path("conjugacy-report.html").read_text() == "<p>mine</p>"
     page = Path("conjugacy-report-2.html").read_text("utf-8")
     assert "conjugacy compare --seed 1" in page and "2 dropped" in page
 
 
-def test_json_holds_the_verdict_and_the_fit_and_draws_no_report(run):
+def test_json_holds_the_verdict_and_the_fit_and_draws_no_report(run, files):
     Path("new rows.csv").write_text("flipper_length_mm,species\n200,Gentoo\n")
     words = ["--predict", "new rows.csv", "--json"]
     result = run("compare", *words, "--seed", 2).json
@@ -30,7 +29,7 @@ def test_json_holds_the_verdict_and_the_fit_and_draws_no_report(run):
     alone = run("fit", *words).json
     for key in ("coefficients", "predictions"):
         assert result[key] == alone[key]
-    assert os.listdir() == ["new rows.csv"]
+    assert files() == ["new rows.csv"]
 
 
 def test_the_replay_command_repeats_the_draws_that_were_saved(run):
@@ -76,8 +75,8 @@ def test_other_models_reach_their_twins(run, words, verdict):
         (["--seed", "-1"], "whole number"),
     ],
 )
-def test_bad_input_is_refused_before_any_sampling(run, monkeypatch, words, phrase):
+def test_bad_input_is_refused_before_any_sampling(run, files, monkeypatch, words, phrase):
     monkeypatch.delattr(Sampler, "run")
     Path("new.csv").write_text("flipper_length_mm,species\n200,Emperor\n")
     run("compare", *words).assert_refused(phrase)
-    assert os.listdir() == ["new.csv"]
+    assert files() == ["new.csv"]

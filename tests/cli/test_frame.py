@@ -73,20 +73,20 @@ def test_stray_printing_stays_out_of_the_json(run, monkeypatch):
         ("--out", "new.csv", "overwrite an input"),
     ],
 )
-def test_a_bad_output_is_refused_before_the_data_are_read(run, option, path, phrase):
+def test_a_bad_output_is_refused_before_the_data_are_read(run, files, option, path, phrase):
     for name in ("rows.csv", "new.csv"):
         Path(name).write_text("not a table")
     os.link("rows.csv", "link.html")
     words = ["rows.csv", "y ~ x", "--predict", "new.csv", option, path]
     run("compare", *words).assert_refused(phrase)
-    assert sorted(os.listdir()) == ["link.html", "new.csv", "rows.csv"]
+    assert files() == ["link.html", "new.csv", "rows.csv"]
     assert Path("rows.csv").read_text() == "not a table"
 
 
 @pytest.mark.parametrize(
     ("fault", "code"), [(OSError(errno.ENOSPC, "No space left"), 2), (KeyboardInterrupt(), 130)]
 )
-def test_an_old_report_gives_way_only_to_a_finished_one(run, monkeypatch, fault, code):
+def test_an_old_report_gives_way_only_to_a_finished_one(run, files, monkeypatch, fault, code):
     Path("report.md").write_text("old")
 
     def halfway(path, text, **options):
@@ -95,7 +95,7 @@ def test_an_old_report_gives_way_only_to_a_finished_one(run, monkeypatch, fault,
 
     monkeypatch.setattr(Path, "write_text", halfway)
     result = run("fit", "--out", "report.md")
-    assert (result.code, os.listdir(), Path("report.md").read_text()) == (
+    assert (result.code, files(), Path("report.md").read_text()) == (
         code,
         ["report.md"],
         "old",

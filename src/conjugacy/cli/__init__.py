@@ -17,7 +17,7 @@ COMMANDS = {
     "check": "check your own derivation against its PyMC model",
     "rank": "rank regression models by their evidence",
     "suite": "check every conjugate pair in the catalog",
-    "calibrate": "measure how often the verdicts are wrong",
+    "calibrate": "test a posterior or a sampler on data simulated from its model",
     "teach": "open or export a lesson",
 }
 
