@@ -57,6 +57,7 @@ def _case(
     X_new = _between(X) if X_new is None else checked_design(X_new, X.shape[1])[:NEW_ROWS]
     models.require_few_points(len(X) + len(X_new))  # before any tuning
     checked = with_nugget(posterior)
+    assert checked.noise_sd is not None
     twin = partial(
         models.gaussian_process,
         X,
@@ -69,12 +70,13 @@ def _case(
         nugget_sd=checked.nugget_sd,
     )
     model = twin()
-    rounding = models.kernel_rounding(model)
-    if rounding > _SAMPLED_ROUNDING:
+    of_spread, of_mode = models.kernel_rounding(model)
+    if of_spread > _SAMPLED_ROUNDING:
         raise InputError(
-            f"The noise (sd {checked.noise_sd:.3g}) is so small beside the kernel that rounding "
+            f"The noise (sd {posterior.noise_sd:.3g}) is so small beside the kernel that rounding "
             "would decide the verdict. Give a larger noise sd or a nugget."
         )
+    rounding = of_spread + of_mode
     exact = rounding < _EXACT_ROUNDING
     return Case(
         posterior=posterior,

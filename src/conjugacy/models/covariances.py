@@ -40,6 +40,14 @@ class Matern52(_ByDifferences, pm.gp.cov.Matern52):
     pass
 
 
+class Periodic(pm.gp.cov.Periodic):
+    """Whole periods are taken off first, since a sine of many turns has few right digits."""
+
+    def _slice(self, X: Any, Xs: Any = None) -> tuple[Any, Any]:
+        X, Xs = super()._slice(X, Xs)
+        return X % self.period, None if Xs is None else Xs % self.period
+
+
 def covariance(kernel: Mapping[str, Any], columns: int) -> Any:
     """The `pm.gp.cov` function for inputs with so many columns.
 
@@ -64,11 +72,12 @@ def _shape(kind: str, kernel: Mapping[str, Any], columns: int) -> Any:
         case "periodic":
             # PyMC's exponent is −sin²/(2ℓ²), where the usual one is −2 sin²/ℓ².
             half = _double(kernel["length"]) / 2
-            return pm.gp.cov.Periodic(period=_double(kernel["period"]), ls=half, **inputs)
+            return Periodic(period=_double(kernel["period"]), ls=half, **inputs)
         case "linear":
             return pm.gp.cov.Linear(c=_double(kernel.get("centre", 0.0)), **inputs)
         case "constant":
-            return pm.gp.cov.Constant(_double(1.0))
+            # PyMC's own constant cannot join a sum with the others.
+            return ExpQuad(ls=_double(np.inf), **inputs)
     raise InputError(f"There is no kernel of kind {kind!r}.")
 
 

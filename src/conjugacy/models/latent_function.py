@@ -61,11 +61,21 @@ def gaussian_process(
     return model
 
 
-def kernel_rounding(model: pm.Model) -> float:
-    """How far rounding the entries of K can move the twin's log density: 100 ε Σ Kᵢᵢ (K⁻¹)ᵢᵢ."""
-    root = model["root"].get_value()
-    inflation = np.sum(inverse(root) ** 2, axis=1) @ np.sum(root**2, axis=0)
-    return float(100 * np.finfo(float).eps * inflation)
+def kernel_rounding(model: pm.Model) -> tuple[float, float]:
+    """How far rounding the entries of K can move the twin's log density, with a margin.
+
+    That density holds −½ fᵀK⁻¹f, which moves by about ε Σ Kᵢᵢ aᵢ² for a = K⁻¹(f − mean). The first
+    part comes from the spread of a, and the second from its value at the mode.
+    """
+    root, mean, y, noise_sd, weights = (
+        model[name].get_value() for name in ("root", "mean", "y_observed", "noise_sd", "weights")
+    )
+    factor, rows = inverse(root), slice(len(y))
+    errors = np.finfo(float).eps * np.sum(factor**2, axis=1)
+    a = np.linalg.solve(
+        factor[rows] @ factor[rows].T + np.diag(noise_sd**2 / weights), y - mean[rows]
+    )
+    return float(100 * errors @ np.sum(root**2, axis=0)), float(20 * errors[rows] @ a**2)
 
 
 def _prior_root(kernel: Any, points: Array, nugget_sd: float) -> Array:

@@ -41,6 +41,11 @@ def sections(study: Study | None) -> Iterator[Block]:
     elif isinstance(study, TuningStudy):
         yield Section("Tuning", _tuning(study))
     elif isinstance(study, FunctionStudy):
+        if not study.enough_digits:
+            yield Text(
+                "The exact check was skipped: with so little noise beside the kernel or the "
+                "misfit, rounding leaves it too few digits."
+            )
         yield Section("The fitted function", _function(study))
 
 

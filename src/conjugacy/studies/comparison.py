@@ -97,7 +97,7 @@ def compare(
     """
     pair = catalog.pair_for(prior)
     checking = {name: options.pop(name) for name in _CHECK_OPTIONS if name in options}
-    problem = _problem(pair, prior, data, options)
+    problem = problem_of(pair, prior, data, options)
     case = pair.case(prior, *problem.data, **problem.options)
     checking["tolerance"] = checking.get("tolerance") or case.tolerance
     checking["exact"] = checking.get("exact", True) and case.exact
@@ -121,7 +121,7 @@ def compare(
     )
 
 
-def _problem(pair: Pair, prior: Any, data: tuple[Any, ...], options: dict[str, Any]) -> Problem:
+def problem_of(pair: Pair, prior: Any, data: tuple[Any, ...], options: dict[str, Any]) -> Problem:
     """Refuse arguments that the pair does not take, and name those that it does."""
     signature = inspect.signature(partial(pair.case, prior))
     if any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):

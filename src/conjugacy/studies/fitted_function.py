@@ -36,6 +36,7 @@ class FunctionStudy:
 
     posterior: GaussianProcess
     names: Sequence[str]
+    enough_digits: bool  # for the exact check
     level: float = LEVEL
 
     @property
@@ -58,7 +59,8 @@ class FunctionStudy:
         shift = self.posterior.latent(moved).mean() - self.posterior.latent(X[shown]).mean()
         predictive = self.posterior.predictive(line, weights=np.full(len(x), np.median(weights)))
         dots = np.column_stack([moved[:, column], y[shown] + shift])
-        return Slice(self.names[column], x, predictive.mean(), *predictive.interval(LEVEL), dots)
+        lower, upper = predictive.interval(LEVEL)
+        return Slice(self.names[column], x, predictive.mean(), lower, upper, dots)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -103,14 +103,17 @@ class Periodic(Basic):
     def shape(self, a: Array, b: Array) -> Shape:
         count = a.shape[-1]
         periods, lengths = self.per_column("period", count), self.per_column("length", count)
-        angles = [(a[..., j] - b[..., j]) * (np.pi / period) for j, period in enumerate(periods)]
+        # Taking off whole periods is exact, and keeps the digits of a sine of many turns.
+        phase_a, phase_b = (np.fmod(points, periods) * (np.pi / periods) for points in (a, b))
+        angles = [phase_a[..., j] - phase_b[..., j] for j in range(count)]
         squares = [np.square(np.sin(u) / ell) for u, ell in zip(angles, lengths, strict=True)]
         value = _decay(2 * sum(squares[1:], squares[0]))
 
         def slopes(weights: Array) -> dict[str, Any]:
             # For angle u: ∂log k/∂log ℓ = 4 sin²u / ℓ²,  ∂log k/∂log period = 2 u sin 2u / ℓ²
             weighted = weights * value
-            turns = np.array([inner(weighted, u * np.sin(2 * u)) for u in angles])
+            whole = [(a[..., j] - b[..., j]) * np.sin(2 * u) for j, u in enumerate(angles)]
+            turns = np.array([inner(weighted, each) for each in whole]) * np.pi / periods
             return {
                 "length": 4 * np.array([inner(weighted, square) for square in squares]),
                 "period": 2 * turns / lengths**2,

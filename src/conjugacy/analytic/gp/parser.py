@@ -53,7 +53,7 @@ def _basic(word: str, keywords: list[ast.keyword], names: list[str]) -> Kernel:
     known = [field.name for field in reversed(fields(kind))]
     settings: dict[str, Any] = {}
     for keyword in keywords:
-        if keyword.arg not in known:
+        if keyword.arg is None or keyword.arg not in known:
             raise InputError(f"{word} has no setting {keyword.arg!r}. It has {', '.join(known)}.")
         if keyword.arg in settings:
             raise InputError(f"{word} is given {keyword.arg} twice.")

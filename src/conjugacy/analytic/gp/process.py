@@ -1,6 +1,5 @@
 """Gaussian process regression (Rasmussen and Williams, chapters 2 and 5)."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +12,6 @@ from conjugacy.analytic.gp.parser import parse_kernel
 from conjugacy.analytic.gp.search import Search, maximise_evidence
 from conjugacy.analytic.gp.solution import (
     FITTED_MEANS,
-    NOISE,
     MeanFunction,
     Points,
     Settings,
@@ -21,7 +19,8 @@ from conjugacy.analytic.gp.solution import (
     Trend,
     mean_at,
 )
-from conjugacy.analytic.linear.rows import checked_design, checked_rows, checked_weights
+from conjugacy.analytic.gp.wording import mean_in_words, tuning_notes
+from conjugacy.analytic.linear.rows import Names, checked_design, checked_rows, checked_weights
 from conjugacy.analytic.validation import finite, finite_array, positive
 from conjugacy.arrays import Array, Seed
 from conjugacy.errors import InputError, require_at_most
@@ -223,38 +222,21 @@ class GaussianProcess:
         rng = np.random.default_rng(seed)
         return rng.multivariate_normal(mean, cov, size, check_valid="ignore", method="eigh")
 
-    def facts(self, names: Sequence[str] | None = None) -> dict[str, float | str]:
+    def facts(self, names: Names = None) -> dict[str, float | str]:
         """The hyperparameters and the evidence, labelled for printing."""
         nugget = {"nugget sd": self.nugget_sd} if self.nugget_sd else {}
         return {
             "kernel": self.kernel.expression(names),
-            "mean function": _mean_in_words(self._solution.mean_function, names),
+            "mean function": mean_in_words(self._solution.mean_function, names),
             "noise sd": self._solution.noise_sd,
             **nugget,
             "effective parameters": self.effective_parameters,
             "log evidence": self.log_evidence,
         }
 
-    def notes(self, names: Sequence[str] | None = None) -> tuple[str, ...]:
+    def notes(self, names: Names = None) -> tuple[str, ...]:
         """What a reader must know about the tuning."""
-        notes = []
-        for axis, upper in self._search.edges:
-            place, name = axis.key
-            what = "the noise sd"
-            if axis.key != NOISE:
-                what = f"the {name} of part {place + 1} ({self.kernel.basics()[place].word})"
-            if axis.column is not None:
-                what += f" along {names[axis.column] if names else f'column {axis.column}'}"
-            notes.append(
-                f"The optimum is on the boundary: the evidence is as high with {what} "
-                f"{'without bound' if upper else 'near zero'}, so its value means little."
-            )
-        if not self.converged:
-            notes.append(
-                "Tuning did not converge, so a higher evidence may lie nearby. "
-                "Give some of the hyperparameters, or use a simpler kernel."
-            )
-        return tuple(notes)
+        return tuning_notes(self._search, names)
 
     def __repr__(self) -> str:
         return f"GaussianProcess({self.kernel}, noise_sd={self.noise_sd}, rows={self.rows})"
@@ -271,13 +253,3 @@ def _checked_mean(mean: Any, tuned: bool) -> MeanFunction | str:
             f"X, got {mean!r}."
         )
     return Trend(0.0) if mean == "zero" else mean
-
-
-def _mean_in_words(mean: MeanFunction, names: Sequence[str] | None) -> str:
-    if not isinstance(mean, Trend):
-        return getattr(mean, "__name__", "a function")
-    if mean.slopes is None:
-        return f"{mean.level:.6g}"
-    labels = names or [f"x{j}" for j in range(len(mean.slopes))]
-    terms = [f"{slope:+.6g} {label}" for slope, label in zip(mean.slopes, labels, strict=True)]
-    return " ".join([f"{mean.level - np.sum(mean.centre * mean.slopes):.6g}", *terms])

@@ -103,7 +103,7 @@ class Space:
         if isinstance(basic, Periodic):
             return Axis(key, column, 1.0, np.geomspace(0.4, 3, 12))
         dimensions = basic.select(self.points.X).shape[1]
-        spacing = span / len(X) ** (1 / dimensions)
+        spacing = span / len(X) ** (1 / dimensions) / 3
         return Axis(key, column, span / 4, np.geomspace(spacing, 3 * span, 24))
 
     def _typical_sds(self) -> dict[Key, float]:

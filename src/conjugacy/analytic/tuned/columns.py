@@ -27,7 +27,7 @@ def shrunk_columns(data: Summary, *, standardise: bool, flat_intercept: bool) ->
     """Centre the columns and y if the intercept is flat, and scale the columns if asked."""
     factor, held, total = data.factor, np.ones(data.columns, bool), float(data.rows)
     floor = ROUNDING**2 * float(np.sum(data.response**2))
-    constant = np.flatnonzero(np.abs(data.levels) > 0) if flat_intercept else ()
+    constant = np.flatnonzero((np.abs(data.levels) > 0) & flat_intercept)
     if len(constant):
         held[constant[0]] = False
         ones = factor[:, constant[0]] / data.levels[constant[0]]

@@ -129,7 +129,7 @@ class TunedRegression(KnownNoiseRegression):
 
     def facts(self, names: Names = None) -> dict[str, float | str]:
         """The tuned values and the evidence, labelled for printing."""
-        held = np.flatnonzero(self._tuned[0].held)
+        held = np.flatnonzero(self._tuned[0].held).tolist()
         lam = "λ, standardised" if self.standardise else "λ"
         if self.ard:
             values = self.prior_precision

@@ -16,7 +16,6 @@ from scipy.linalg import svd
 
 from conjugacy.analytic.linear.summary import triangle
 from conjugacy.analytic.tuned.columns import ROUNDING, Columns
-from conjugacy.arrays import Array
 
 # An optimum on the boundary is stood for by a point where every t sᵢ² is this far from 1.
 EDGE = 1e12
