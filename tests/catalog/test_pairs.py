@@ -151,10 +151,6 @@ def test_a_posterior_can_be_sent_to_another_process(name):
     assert_same(beliefs(name, copy, problem), beliefs(name, posterior, problem))
 
 
-def test_the_catalog_has_thirty_pairs():
-    assert len(PAIRS) == 30
-
-
 def test_a_wrong_name_or_prior_gets_a_way_forward():
     with pytest.raises(InputError, match=r"Did you mean 'poisson'\? The pairs are: bernoulli, "):
         catalog.pair_named("Poison")

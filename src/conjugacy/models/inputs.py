@@ -14,12 +14,17 @@ def given(name: str, value: ArrayLike) -> Any:
     return pm.Data(name, np.array(value, dtype=float))
 
 
-def given_counts(name: str, value: ArrayLike) -> Any:
-    """Whole numbers. PyMC would drop a fraction, and `pm.Data` would wrap an integer past 2³¹."""
+def _whole(name: str, value: ArrayLike) -> Any:
+    """Whole numbers, held as floats: PyMC would narrow integers to 32 bits."""
     array = np.array(value, dtype=float)
     if np.any(array != np.floor(array)):
         raise InputError(f"{name} must hold whole numbers; PyMC would drop their fractions.")
-    return pm.Data(name, array).astype("int64")
+    return pm.Data(name, array)
+
+
+def given_counts(name: str, value: ArrayLike) -> Any:
+    """Whole numbers, in the current model."""
+    return _whole(name, value).astype("int64")
 
 
 def each_row(value: ArrayLike, y: ArrayLike) -> np.ndarray:
@@ -30,7 +35,7 @@ def each_row(value: ArrayLike, y: ArrayLike) -> np.ndarray:
 def observe(y: ArrayLike, *, counts: bool = False, columns: int | None = None) -> Any:
     """The observed values, one a row."""
     values = np.reshape(y, -1 if columns is None else (-1, columns))
-    return (given_counts if counts else given)("y_observed", values)
+    return (_whole if counts else given)("y_observed", values)
 
 
 def rows_of(y: ArrayLike, *, counts: bool = False, columns: int | None = None) -> dict[str, Any]:
