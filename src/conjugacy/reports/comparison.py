@@ -9,7 +9,6 @@ import numpy as np
 from conjugacy.reports import extras, plots, style
 from conjugacy.reports.blocks import (
     Block,
-    Facts,
     Figure,
     Formula,
     Gallery,
@@ -37,7 +36,7 @@ def page(comparison: Comparison) -> Page:
         warnings=[*map(Notice, comparison.warnings), *map(Text, comparison.notes)],
         model=_model(comparison),
         predictive=_bands(comparison),
-        more=extras.sections(comparison.study),
+        more=extras.sections(comparison),
     )
     return Page(
         comparison.title, blocks, _subtitle(comparison), comparison.seed, comparison.versions
@@ -70,8 +69,6 @@ def _model(comparison: Comparison) -> Iterator[Block]:
             for name in before
         ]
         yield Table(("hyperparameter", "prior", "posterior"), rows)
-    if comparison.facts:
-        yield Facts(comparison.facts)
 
 
 def _value(value: Any) -> str:
