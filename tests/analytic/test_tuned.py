@@ -170,6 +170,16 @@ def test_the_surface_is_the_evidence(ard):
     assert surface.highest - 0.1 < surface.log_evidence.max() <= surface.highest
 
 
+def test_leave_one_out_equals_refitting_at_the_tuned_precisions():
+    X, y = problem(12)
+    held = TunedRegression().update(X, y).held()
+    refits = [
+        held.update(np.delete(X, i, 0), np.delete(y, i)).predictive(X[i]).logpdf(y[i]).item()
+        for i in range(12)
+    ]
+    assert_allclose(TunedRegression().leave_one_out(X, y).log_density, refits)
+
+
 def test_what_cannot_be_tuned_is_refused():
     X, y = problem()
     with pytest.raises(InputError, match="at least 3 rows"):

@@ -80,6 +80,7 @@ def test_an_approximation_is_as_far_off_as_quadrature_says(prior, y, weights, de
 def test_a_tuned_posterior_passes_and_its_evidence_is_the_exact_checks_constant(options):
     result = conjugacy.compare(TunedRegression(**options), X, Y, weights=WEIGHTS, seed=1)
     assert result.checks == {"exact": "pass", "sampled": "pass"}
+    assert "effective parameters" in conjugacy.report(result).text().lower()
     assert result.log_normaliser == pytest.approx(result.posterior.log_evidence, abs=1e-9)
 
 

@@ -11,6 +11,7 @@ from conjugacy.reports import style
 from conjugacy.reports.blocks import (
     Block,
     Cell,
+    Facts,
     Figure,
     Gallery,
     Notice,
@@ -22,8 +23,8 @@ from conjugacy.reports.blocks import (
 from conjugacy.reports.moment_tables import FOLD
 from conjugacy.reports.text import number
 from conjugacy.studies.approximation import ApproximationStudy
+from conjugacy.studies.comparison import Comparison
 from conjugacy.studies.distances import LEVEL, Distance
-from conjugacy.studies.extras import Study
 from conjugacy.studies.fitted_function import FunctionStudy, Slice
 from conjugacy.studies.tuning import FullBayes, TuningStudy
 
@@ -35,7 +36,10 @@ _KEY = (
 )
 
 
-def sections(study: Study | None) -> Iterator[Block]:
+def sections(comparison: Comparison) -> Iterator[Block]:
+    study = comparison.study
+    if comparison.facts:
+        yield Section("Hyperparameters", [Facts(comparison.facts)], terminal=True)
     if isinstance(study, ApproximationStudy):
         yield Section("How far off the closed form is", _approximation(study), terminal=True)
     elif isinstance(study, TuningStudy):
@@ -46,7 +50,7 @@ def sections(study: Study | None) -> Iterator[Block]:
                 "The exact check was skipped: with so little noise beside the kernel or the "
                 "misfit, rounding leaves it too few digits."
             )
-        yield Section("The fitted function", _function(study))
+        yield Section("The fitted function", _function(study, comparison.path))
 
 
 def _figures(d: Distance) -> list[Cell]:
@@ -122,9 +126,11 @@ def _draw_surface(ax: Any, surface: EvidenceSurface, ard: bool, full: FullBayes 
     ax.set_ylabel("log₁₀ noise precision β")
 
 
-def _function(study: FunctionStudy) -> Iterator[Block]:
+def _function(study: FunctionStudy, path: Any) -> Iterator[Block]:
+    path = path() if callable(path) else path
+    draw = partial(_draw_slice, response=path.response if path else "y")
     caption = f"The mean and {study.level:.0%} band of a new observation."
-    panels = [Figure(partial(_draw_slice, along=s), f"Along {s.label}") for s in study.slices]
+    panels = [Figure(partial(draw, along=s), f"Along {s.label}") for s in study.slices]
     if len(panels) == 1:
         yield Figure(panels[0].draw, caption, wide=True)
     elif panels:
@@ -139,8 +145,8 @@ def _function(study: FunctionStudy) -> Iterator[Block]:
         )
 
 
-def _draw_slice(ax: Any, along: Slice) -> None:
+def _draw_slice(ax: Any, along: Slice, response: str) -> None:
     ax.fill_between(along.x, along.lower, along.upper, **style.fill(style.EXACT) | {"label": None})
     ax.plot(*along.dots.T, **style.DATA | {"markersize": 2.2, "color": style.INK, "zorder": 3})
     ax.plot(along.x, along.mean, **style.EXACT | {"linewidth": 0.9})
-    ax.set(xlabel=along.label, ylabel="y")
+    ax.set(xlabel=along.label, ylabel=response)

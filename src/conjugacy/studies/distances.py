@@ -44,10 +44,10 @@ def distance(
 
 def in_words(distances: tuple[Distance, ...], subject: str) -> str:
     """The worst of each figure, as a sentence about `subject`."""
-    shift = max(abs(d.shift) for d in distances)
-    ratios, coverage = [d.sd_ratio for d in distances], min(d.coverage for d in distances)
+    shift = np.ceil(100 * max(abs(d.shift) for d in distances)) / 100
+    low, high = (f"{end(d.sd_ratio for d in distances):.2f}" for end in (min, max))
     return (
-        f"{subject} has means within {shift:.2f} sd of the sampled ones, sds {min(ratios):.2f} to "
-        f"{max(ratios):.2f} times theirs, and {LEVEL:.0%} intervals that cover "
-        f"{coverage:.1%} at worst."
+        f"{subject} has means within {shift:.2f} sd of the sampled ones, sds "
+        f"{low if low == high else f'{low} to {high}'} times theirs, and {LEVEL:.0%} intervals "
+        f"that cover {min(d.coverage for d in distances):.1%} at worst."
     )

@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from conjugacy.analytic.linear.held_out import LeaveOneOut
 from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
 from conjugacy.analytic.linear.noise import KnownNoise
 from conjugacy.analytic.linear.prior import GaussianPrior
@@ -63,6 +65,14 @@ class TunedRegression(KnownNoiseRegression):
     def held(self) -> KnownNoiseRegression:
         """The prior with its precisions fixed at their tuned values, before any rows."""
         return KnownNoiseRegression(noise_sd=self.noise_sd, prior_precision=self.prior.root**2)
+
+    def leave_one_out(
+        self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None
+    ) -> LeaveOneOut:
+        """Each row's predictive given the others, at the λ and β that all the rows chose."""
+        held = self.update(X, y, weights=weights).held()
+        earlier = held if self.data is None else held.absorb(self.data)
+        return earlier.leave_one_out(X, y, weights=weights)
 
     @property
     def _tuned(self) -> tuple[Columns, Optimum]:
@@ -130,12 +140,12 @@ class TunedRegression(KnownNoiseRegression):
     def facts(self, names: Names = None) -> dict[str, float | str]:
         """The tuned values and the evidence, labelled for printing."""
         held = np.flatnonzero(self._tuned[0].held).tolist()
-        lam = "λ, standardised" if self.standardise else "λ"
+        lam = "prior precision λ" + " (standardised)" * self.standardise
         if self.ard:
             values = self.prior_precision
-            lams = {f"{lam}, of {column_name(j, names)}": float(values[j]) for j in held}
+            lams = {f"{lam} of {column_name(j, names)}": float(values[j]) for j in held}
         else:
-            lams = {f"prior precision {lam}": self.prior_precision} if len(held) else {}
+            lams = {lam: self.prior_precision} if len(held) else {}
         return {
             **{label: "∞" if np.isinf(value) else value for label, value in lams.items()},
             "noise precision β": self.noise_precision,

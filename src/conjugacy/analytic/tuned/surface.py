@@ -25,7 +25,7 @@ class EvidenceSurface:
 def surface(spectrum: Spectrum, best: Optimum, highest: float) -> EvidenceSurface:
     """A grid over the ridge of the evidence, as far as it falls by `_DEPTH` or levels out."""
     top = spectrum.log_evidence(best.ratio, best.noise_precision)
-    low, high = 1e-3 / spectrum.s2[0], 1e3 / spectrum.s2[-1]
+    low, high = 1e-3 / spectrum.s2[0], 1e4 / spectrum.s2[-1]
     if best.boundary is None:
         low, high = min(low, best.ratio / 100), max(high, best.ratio * 1e4)
     t = np.geomspace(low, high, 2000)
@@ -33,7 +33,7 @@ def surface(spectrum: Spectrum, best: Optimum, highest: float) -> EvidenceSurfac
     t = t[heights >= heights.max() - _DEPTH]
     beta = spectrum.rows / spectrum.misfit(t)
     # At fixed t, log β has a curvature of n/2.
-    margin = np.exp(np.sqrt(4 * _DEPTH / spectrum.rows))
+    margin = np.exp(np.sqrt(6 * _DEPTH / spectrum.rows))
     lams = np.geomspace((beta / t).min() / margin, (beta / t).max() * margin, _POINTS)
     betas = np.geomspace(beta.min() / margin, beta.max() * margin, _POINTS)
     grid = np.array([spectrum.log_evidence(b / lams, b) for b in betas])
