@@ -56,6 +56,13 @@ def test_weights(small):
     assert_allclose(column(small(*options.split()).json, "mean"), [-0.706582, 0.914178], atol=1e-6)
 
 
+def test_a_new_row_takes_its_own_weight_if_it_has_one(small):
+    options = ["--noise-sd", "0.5", "--weights", "w", "--predict"]
+    predicted = small(*options, "rows.csv", "--json").json["predictions"]
+    assert [entry["noise_sd"] for entry in predicted] == [0.5, 0.25, 1]
+    assert "each row has weight 1" in small(*options, "new.csv").out
+
+
 def test_the_normal_inverse_gamma_prior(small):
     options = "--relative-sd 2 --prior-mean 1,-1 --noise-shape 2 --noise-scale 3 --predict new.csv"
     (new,) = small(*options.split(), "--json").json["predictions"]
@@ -169,6 +176,7 @@ def test_names_stay_text_in_every_format(run):
         ("--model student", "needs --prior-sd"),
         ("--model logistic", "0"),
         ("--kernel nonesuch", "nonesuch"),
+        ("--prior-mean -1,2,3", "not 3"),
         ("--weights mass", "no column 'mass'"),
         ("--predict absent.csv", "Cannot read absent.csv"),
         ("--example penguins", "not both"),

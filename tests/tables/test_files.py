@@ -156,6 +156,7 @@ def test_none_is_a_level_and_true_is_one(saved):
         ('y,x\n1.5,12\n2,"1,234"\n', "row 3, column 'x': '1,234' could be 1234 or"),
         ('y,x\n"1,5","2,500"\n2,"1,234"\n', "row 2, column 'x': '2,500' could be"),
         ("y\tx\n1\t2,500\n2\t1,234\n", "row 2, column 'x': '2,500' could be"),
+        ('y,x\n"4.138,18",3.971\n2,812\n', "row 2, column 'x': '3.971' could be"),
         ("y;x\n1;2.500\n2;1.234\n", "row 2, column 'x': '2.500' could be"),
         ("y;x\n1,5;2.500\n2;1.234\n", "row 2, column 'x': '2.500' could be"),
         ("y;x\n1,5;812\n2;1,234\n", "row 3, column 'x': '1,234' could be"),

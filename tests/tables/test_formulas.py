@@ -45,6 +45,12 @@ def test_a_column_may_be_named_like_a_function_or_hold_numbered_levels():
     assert tables.design(DATA, "y ~ C(x)").names[-1] == "C(x)[T.10]"
 
 
+def test_names_that_python_would_trip_over_work_inside_functions():
+    data = {"yield": [1, 10], "Sepal.Length": [100, 1000], "class": [3, 4]}
+    design = tables.design(data, "log10(yield) ~ Sepal.Length + log10(Sepal.Length) + C(`class`)")
+    assert (design.y.tolist(), design.X.tolist()) == ([0, 1], [[1, 100, 2, 0], [1, 1000, 3, 1]])
+
+
 def test_a_power_of_a_sum_gives_interactions_and_powers_do_not_overflow():
     assert tables.design(DATA, "y ~ (x + z)^2").names == ("Intercept", "x", "z", "x:z")
     assert tables.design(DATA, "y ~ I(x**20)").X[-1, 1] == 1e20
@@ -78,6 +84,7 @@ def test_a_response_of_two_levels_is_coded_on_request():
         ("g ~ x", "holds text"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Constructing a Categorical")
 def test_a_formula_that_would_mislead_is_refused(formula, message):
     with pytest.raises(InputError, match=message) as caught:
         tables.design(DATA, formula)

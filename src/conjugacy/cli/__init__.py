@@ -2,12 +2,14 @@
 
 import argparse
 import importlib
+import io
 import os
+import re
 import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from conjugacy.errors import InputError
 
@@ -30,12 +32,19 @@ _EXIT_CODES = "exit codes: 0 pass or approximate, 1 fail, 2 bad input, 3 inconcl
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # so that -1,2 and -1e3 are values
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code, which is 1 for a failed check and nothing else."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed before we started
+            setattr(sys, name, io.StringIO())
     try:
         code = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

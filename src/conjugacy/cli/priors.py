@@ -63,9 +63,7 @@ _OPTIONS = tuple(dict.fromkeys(option for family in _FAMILIES for option in fami
 def configure(parser: ArgumentParser) -> None:
     group = parser.add_argument_group(
         "known noise",
-        "With no option from this group or the next three, the prior is the reference prior "
-        "p(w, s2) ~ 1/s2, whose answer does not depend on units. A LIST is one number, or one for "
-        "each coefficient, as in 1000,50.",
+        "A LIST is one number, or one for each coefficient, as in 1000,50.",
     )
     add = group.add_mutually_exclusive_group().add_argument
     add("--noise-sd", type=positive, metavar="S", help="the noise's sd")

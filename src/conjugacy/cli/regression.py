@@ -32,6 +32,7 @@ _REMEDIES = {
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [FILE] [FORMULA] [options]"
+    parser.epilog = "By default the prior is the reference prior, whose answer is free of units."
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="CSV, TSV, xlsx or Parquet (default: an example)")
     add("formula", nargs="?", metavar="FORMULA", help='as in "y ~ x1 + log(x2)"; it runs as code')
@@ -57,7 +58,8 @@ def table_and_formula(args: Namespace) -> tuple[File, str]:
     if file is not None:
         return options.table(args, file), formula
     chosen = priors.family(args)
-    example = _EXAMPLES[args.example or ("mauna-loa" if chosen is priors.PROCESS else "penguins")]
+    carbon = chosen is priors.PROCESS and (formula is None or "co2" in formula.lower())
+    example = _EXAMPLES[args.example or ("mauna-loa" if carbon else "penguins")]
     if example is MAUNA_LOA and chosen is priors.PROCESS and args.kernel is None:
         args.kernel = _MAUNA_LOA_KERNEL
     if example is PENGUINS and chosen is priors.LOGISTIC:
@@ -92,10 +94,13 @@ def prior(args: Namespace, design: "Design", summary: Any = None) -> tuple[Any, 
         keywords = _for_several(keywords, len(design.responses))
     elif "noise_sd" in chosen.options and not keywords.keys() & {"noise_sd", "noise_precision"}:
         keywords["noise_sd"] = _residual_sd(design, summary)
-        notes = (
+        note = (
             f"With no --noise-sd, the noise sd is fixed at {keywords['noise_sd']:.4g}, that of the "
-            "least-squares residuals. To leave it unknown, give --relative-sd for --prior-sd.",
+            "least-squares residuals."
         )
+        if chosen is priors.KNOWN:
+            note += " To leave it unknown, give --relative-sd in place of --prior-sd."
+        notes = (note,)
     return getattr(analytic, chosen.closed_form)(**keywords), notes
 
 

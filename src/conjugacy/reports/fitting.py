@@ -99,6 +99,8 @@ def _predictions(fit: Fit) -> Iterator[Block]:
     ]
     total = len(fit.new.X) * several
     note = f"{fit.new.origin}."
+    if fit.design.weights is not None and fit.new.weights is None:
+        note += f" It has no column {fit.design.origin.weights}, so each row has weight 1."
     if total > _FOLD_PREDICTIONS:
         note += f" A .csv after --out gets all {counted(total, 'prediction')}."
     columns = ["row", *inputs, *titles.values()]
@@ -120,7 +122,8 @@ def _curve(fit: Fit) -> Iterator[Block]:
     banded = "lower" in curve.predictions.columns
     caption = "The probability of a 1."
     if banded:
-        caption = f"The mean and {100 * fit.level:.4g}% interval of a new observation."
+        caption = f"The mean and {100 * fit.level:.4g}% interval of a new observation"
+        caption += "." if fit.design.weights is None else " of median weight."
     if curve.along.held:
         caption += f" Held fixed: {curve.along.held}."
         caption += " The points are moved to those values by the fitted effects." * banded
@@ -130,7 +133,8 @@ def _curve(fit: Fit) -> Iterator[Block]:
 def _draw(ax: Any, curve: Curve, response: str) -> None:
     x, columns = curve.along.x, curve.predictions.columns
     if "lower" in columns:
-        ax.fill_between(x, columns["lower"], columns["upper"], **style.fill(style.EXACT))
+        band = {**style.fill(style.EXACT), "label": "interval"}
+        ax.fill_between(x, columns["lower"], columns["upper"], **band)
     ax.plot(*curve.points.T, **style.DATA)
     ax.plot(x, columns["mean"], **style.EXACT | {"label": "predictive mean"})
     ax.set(xlabel=printable(curve.along.label), ylabel=printable(response))

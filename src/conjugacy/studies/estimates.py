@@ -61,16 +61,19 @@ def coefficients(
     )
 
 
-def predictions(posterior: Any, X: Array, level: float = 0.95) -> Predictions:
-    """The predictive of a new observation, of weight 1, at each row."""
+def predictions(
+    posterior: Any, X: Array, level: float = 0.95, weights: Array | None = None
+) -> Predictions:
+    """The predictive of a new observation at each row."""
+    weighted = {} if weights is None else {"weights": weights}
     if hasattr(posterior, "predictive_parts"):
-        parts = posterior.predictive_parts(X)
+        parts = posterior.predictive_parts(X, **weighted)
         lower, upper = parts.interval(level)
         columns = {"mean": parts.mean, "sd": parts.sd, "lower": lower, "upper": upper}
         columns["noise_sd"] = np.sqrt(parts.noise_variance)
         columns["parameter_sd"] = np.sqrt(parts.parameter_variance)
         return Predictions(columns, _reason(posterior))
-    predictive = posterior.predictive(X)
+    predictive = posterior.predictive(X, **weighted)
     columns = {"mean": predictive.mean(), "sd": predictive.std()}
     if hasattr(predictive, "pdf"):  # an interval says nothing about a yes or a no
         columns["lower"], columns["upper"] = predictive.interval(level)

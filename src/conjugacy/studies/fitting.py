@@ -79,7 +79,7 @@ class Fit:
             (conflict.message,) if conflict else (),
             (*design.origin.notes, *notes, *(posterior.notes(names) if own else ())),
             new,
-            None if new is None else predictions(posterior, new.X, level),
+            None if new is None else predictions(posterior, new.X, level, new.weights),
             seed,
         )
 
@@ -140,7 +140,9 @@ class Fit:
             return None
         if (along := design.section(_CURVE_POINTS)) is None:
             return None
-        line = predictions(self.posterior, along.X, self.level)
+        weights = design.weights
+        typical = None if weights is None else np.full(_CURVE_POINTS, np.median(weights))
+        line = predictions(self.posterior, along.X, self.level, typical)
         if line.reason:
             return None
         shown = slice(None, None, -(-design.rows // _POINTS_DRAWN))

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.tables import formulas
 from conjugacy.tables.columns import Kind
@@ -185,18 +184,5 @@ class _Builder:
             )
         y = y[:, 0] if y.shape[1] == 1 else y
         names = tuple(encoder.right.column_names)
-        weights = self._weights(frame)
+        weights = None if self.weights is None else self.reader.weights(frame, self.weights)
         return Design(X, y, weights, names, responses, origin, encoder, frame, self._kinds())
-
-    def _weights(self, frame: pd.DataFrame) -> Array | None:
-        if self.weights is None:
-            return None
-        weights = frame[self.weights].to_numpy()
-        if not (valid := np.isfinite(weights) & (weights > 0)).all():
-            bad = np.argmin(valid)
-            raise self.reader.columns[self.weights].error(
-                frame.index[bad],
-                f"a weight must be positive and finite, not {weights[bad]:g}. To leave the row "
-                "out, leave the cell empty.",
-            )
-        return weights

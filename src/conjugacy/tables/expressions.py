@@ -2,9 +2,12 @@
 
 import ast
 import builtins
+import keyword
+import re
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from formulaic.transforms import TRANSFORMS
 from formulaic.utils.code import sanitize_variable_names
 
@@ -14,6 +17,13 @@ _BY_ROW = frozenset(["I", "C", "Q", "abs", "pow", "log", "log2", "log10", "exp",
 _NUMPY_BY_ROW = frozenset(["where", "clip", "round", "isin", "sinc"])
 _METHODS_BY_ROW = frozenset(["astype", "clip", "round", "isin", "between", "abs"])
 _CONTRASTS = frozenset(["Treatment", "Sum", "Helmert", "Diff", "Poly"])
+
+_RESERVED = "|".join(word for word in keyword.kwlist if word.islower())
+_AWKWARD = re.compile(
+    rf"(?<=\w\()`?(?P<reserved>{_RESERVED})`?(?=\s*[,)*/+-])"
+    r"|`[^`]*`|'[^']*'|\"[^\"]*\""
+    r"|(?<![\w.])(?!np\.|contr\.)(?P<dotted>[^\W\d]\w*(?:\.\w+)+)(?![\w.(])"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,19 @@ class Expression:
     learns: bool = False
     makes_levels: bool = False  # other than those of a column
     has_caret: bool = False
+
+
+def as_python(formula: str) -> str:
+    """Let log(Sepal.Length) and log(yield) mean those columns, which Python would not."""
+
+    def spelled(match: re.Match[str]) -> str:
+        if match["reserved"]:
+            return f"{match['reserved']}_"  # which still finds the column
+        if match["dotted"] and not hasattr(pd.Series, match["dotted"].split(".")[1]):
+            return f"`{match['dotted']}`"
+        return match[0]
+
+    return _AWKWARD.sub(spelled, formula)
 
 
 def expression(text: str) -> Expression:

@@ -12,7 +12,7 @@ from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.types import Factor, Token
 
 from conjugacy.errors import InputError
-from conjugacy.tables.expressions import Expression, expression
+from conjugacy.tables.expressions import Expression, as_python, expression
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def parse(text: str, others: Sequence[str]) -> Formula:
     available = [name for name in others if name not in responses]
     with _explained(text):
         sides: Any = formulaic.Formula(
-            text, _context={"__formulaic_variables_available__": available}
+            as_python(text), _context={"__formulaic_variables_available__": available}
         )
         left, right = _factors(sides.lhs), _factors(sides.rhs)
     if not left or not len(sides.rhs):
@@ -88,7 +88,7 @@ def _explained(text: str) -> Iterator[None]:
 
 def _tokens(text: str) -> list[Token]:
     with _explained(text):
-        tokens = list(tokenize(text))
+        tokens = list(tokenize(as_python(text)))
         for index, token in enumerate(tokens):
             if token.kind is Token.Kind.PYTHON and expression(token.token).has_caret:
                 raise InputError(f"In {token.token}, '^' is not a power. Write '**' in its place.")

@@ -12,6 +12,7 @@ from conjugacy.errors import InputError
 from conjugacy.tables.batch import RowNumbers
 from conjugacy.tables.columns import Kind
 from conjugacy.tables.encoding import Encoder
+from conjugacy.tables.header import held
 from conjugacy.tables.reading import Reader
 from conjugacy.tables.sources import open_source
 
@@ -42,6 +43,7 @@ class NewRows:
     """Rows to predict at, encoded as the fitted ones were."""
 
     X: Array
+    weights: Array | None  # if the fit had weights, and this table has their column
     numbers: RowNumbers  # of each row in its table
     inputs: Mapping[str, list[Any]]  # the columns that were read
     origin: Origin
@@ -109,13 +111,16 @@ class Design:
         source = open_source(data, formula.predictors)
         # An intercept alone reads no column, but its rows must still be counted.
         kinds: dict[str, Kind | None] = {name: self._kinds[name] for name in formula.predictors}
+        weighted = [name for name in [self.origin.weights] if name and held(source.header, [name])]
+        kinds |= dict.fromkeys(weighted, "numbers")
         reader = Reader(source, kinds or {source.header[-1]: "levels"})
         frames = list(reader)
         X = np.concatenate([self._matrix(frame, source.name) for frame in frames])
         whole = pd.concat(frames)
         inputs = {name: whole[name].tolist() for name in kinds}
         origin = Origin(source.name, self.formula, len(X), reader.dropped)
-        return NewRows(X, whole.index.to_numpy(), inputs, origin)
+        weights = reader.weights(whole, weighted[0]) if weighted else None
+        return NewRows(X, weights, whole.index.to_numpy(), inputs, origin)
 
     def section(self, points: int = 60) -> Section | None:
         """Along the first numeric variable, if there is one and new rows can be encoded."""
@@ -133,8 +138,8 @@ class Design:
             X = self._matrix(grid, self.origin.source)
         except InputError:  # such as 1/x between the rows, or C() of a number
             return None
-        held = [f"{k} = {v:.4g}" if k in numeric else f"{k} = {v}" for k, v in typical.items()]
-        words = ", ".join(held) if len(held) <= 6 else "the others at their medians or modes"
+        fixed = [f"{k} = {v:.4g}" if k in numeric else f"{k} = {v}" for k, v in typical.items()]
+        words = ", ".join(fixed) if len(fixed) <= 6 else "the others at their medians or modes"
         return Section(label, x, X, observed, words)
 
     def _matrix(self, frame: pd.DataFrame, name: str) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.progress import progress
 from conjugacy.tables.batch import Batch, Source
@@ -56,6 +57,18 @@ class Reader:
         if not self.source.typed and len(frame) and frame.index[-1] == last.rows[-1]:
             self._refuse_totals(last)
 
+    def weights(self, frame: pd.DataFrame, name: str) -> Array:
+        """That column of one of this reader's frames, as weights."""
+        weights = frame[name].to_numpy()
+        if not (valid := np.isfinite(weights) & (weights > 0)).all():
+            bad = np.argmin(valid)
+            raise self.columns[name].error(
+                frame.index[bad],
+                f"a weight must be positive and finite, not {weights[bad]:g}. To leave the row "
+                "out, leave the cell empty.",
+            )
+        return weights
+
     def _batches(self) -> Iterator[Batch]:
         """The source's batches, each read while the one before it is in use."""
         batches = self.source.read(sorted(set(self.positions.values())))
@@ -86,16 +99,16 @@ class Reader:
     def _settle_notation(self, batch: Batch) -> None:
         """Take each column's decimal mark from cells that can be read in only one way."""
         self._settled = True
-        shared = None
-        if self.source.separator in (";", "\t"):
-            shared = decimal_mark(_sample(list(batch.columns.values())))
+        shared = decimal_mark(_sample(list(batch.columns.values())))
+        # Only with these separators is a decimal comma the habit of a whole file.
+        habit = shared if self.source.separator in (";", "\t") else None
         for name, column in self.columns.items():
             cells = batch.columns[self.positions[name]]
             own = decimal_mark(_sample([cells], len(self.columns)))
             # Semicolons come from places where 1.234 is more likely to be 1234.
             if own is None and (shared == "," or self.source.separator == ";"):
-                own = column.doubtful_mark(cells, batch.rows, shared)
-            column.notation = Notation(own or shared or ".")
+                own = column.doubtful_mark(cells, batch.rows, habit)
+            column.notation = Notation(own or habit or ".")
 
     def _refuse_totals(self, batch: Batch) -> None:
         """A last row of totals would pass for one more observation."""
