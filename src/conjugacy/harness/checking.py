@@ -24,12 +24,16 @@ from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.judgement import Explanation, Judgement
 from conjugacy.harness.likelihood import with_new_data
 from conjugacy.harness.predictive import Predictive
-from conjugacy.harness.result import Entry, Finding, Health, Outcome, Result
+from conjugacy.harness.result import Entry, Finding, Health, Outcome, Resolution, Result
 from conjugacy.harness.sampler import MAX_STATES, CannotStart, Sampler
 from conjugacy.harness.target import Target
 from conjugacy.harness.verdict import decide, overall
 
 type Claimed = Statement | Predictive | Evidence
+
+_PAST_SAMPLING = (
+    0.05  # sds; no need to ask what the draws resolve, if the exact check gets this far
+)
 
 
 def check(
@@ -190,7 +194,7 @@ class _Run:
             if isinstance(claim, Evidence):
                 self.by_exact[claim] = claim.judge(exact, self.target)
         for p in self.predictives if exact.chain else ():
-            self.by_exact[p] = p.judge_chain(exact.chain or (), self._probing)
+            self.by_exact[p] = p.judge_chain(exact.chain or (), exact.lost, self._probing)
 
     def _exactly(self, claim: object) -> Outcome:
         return self.by_exact.get(claim, Judgement()).outcome
@@ -243,7 +247,7 @@ class _Run:
             measured = self.approximate and self.health.healthy
             drawn = replace(drawn, outcome="approximate" if measured else "inconclusive")
         failed = next((j for j in (exact, drawn) if j.outcome == "fail"), None)
-        passed = next((j for j in (exact, drawn) if j.outcome == "pass"), None)
+        passed = [j for j in (exact, drawn) if j.outcome == "pass"]
         if failed:
             explanations[claim] = failed.explain()
         own_units = claim.kind != "predictive"  # whose exact check counts standard errors instead
@@ -263,7 +267,7 @@ class _Run:
             tolerance=exact.limit if own_units else None,
             distance=drawn.size,
             limit=drawn.limit,
-            rules_out=passed.rules_out() if passed and not failed else None,
+            rules_out=None if failed else _sharpest(passed),
             findings=explanations[claim].findings if failed else (),
             notes=tuple(notes),
         )
@@ -280,6 +284,16 @@ class _Run:
         if whole or (self.exact and self.exact.chain):
             return "joint"
         return "conditionals only" if any(s.given for s in claimed) else "marginals only"
+
+
+def _sharpest(passed: Sequence[Judgement]) -> Resolution | None:
+    sizes = []
+    for judgement in passed:
+        if size := judgement.rules_out():
+            sizes.append(size)
+            if size.shift < _PAST_SAMPLING:
+                break
+    return min(sizes, key=lambda size: size.shift, default=None)
 
 
 def _refuted(why: str) -> Judgement:

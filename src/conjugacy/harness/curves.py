@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from conjugacy.arrays import Array
 from conjugacy.harness import laws
@@ -28,6 +28,7 @@ class Marginal:
         self.discrete = mixture[0].discrete
         self._parts = [law.component(np.unravel_index(index, law.shape)) for law in mixture]
         if self._parts[0] is None:
+            each = int(np.clip(2_000_000 // mixture[0].size, 4000, 40_000)) // len(mixture)
             drawn = [law.draw(each, rng).reshape(each, -1)[:, index] for law in mixture]
         else:
             drawn = [part.draw(each, rng) for part in self._parts]  # type: ignore[union-attr]
@@ -39,11 +40,9 @@ class Marginal:
             return np.mean([np.exp(part.logpdf(x)) for part in self._parts], axis=0)  # type: ignore[union-attr]
         if self.discrete:
             return (self.draws[:, None] == x).mean(axis=0)
-        width = (
-            0.9 * np.subtract(*np.percentile(self.draws, [75, 25])) / 1.34 * len(self.draws) ** -0.2
-        )
-        z = (x - self.draws[:, None]) / width  # a Gaussian kernel, with Silverman's width
-        return np.exp(-z * z / 2).mean(axis=0) / (width * np.sqrt(2 * np.pi))
+        counts, edges = np.histogram(self.draws, 200, np.quantile(self.draws, [1e-4, 0.999]))
+        smooth = ndimage.gaussian_filter1d(counts / len(self.draws) / np.diff(edges), 3.0)
+        return np.interp(x, (edges[1:] + edges[:-1]) / 2, smooth, left=0, right=0)
 
 
 def statement_curve(

@@ -20,6 +20,9 @@ from conjugacy.harness.result import Resolution
 from conjugacy.harness.target import Target
 
 _COARSEST = 0.01  # a tolerance past this confirms nothing
+_HARMLESS = 3e-8  # a gap this small, which conditioning explains, is not worth a word
+_MOST_EXCUSED = 0.05  # a larger gap changes the answer, whatever its cause
+_STABLY = "Factor and solve instead of inverting, and add squares instead of subtracting them"
 
 
 class ExactCheck:
@@ -37,7 +40,9 @@ class ExactCheck:
         self.judgements = {s: Judgement(note=why) for s in claimed if (why := self._barred(s))}
         self._open = [s for s in claimed if s not in self.judgements]
         self._pool = pool_for(target, self._open, draws, rng)
-        self._confirmed: dict[Statement, set[str]] = {}  # and what was divided out at the time
+        # The statements that hold, if with digits lost, and what was divided out to show each.
+        self._divisors: dict[Statement, set[str]] = {}
+        self.lost = 0.0  # the widest gap that was put down to conditioning
         self._judge_all()
 
     def _barred(self, statement: Statement) -> str | None:
@@ -57,12 +62,10 @@ class ExactCheck:
                 judgement = self.judgements[statement] = self._judge(statement, divided)
             if judgement.outcome != "skipped":
                 pending.remove(statement)
-            if judgement.outcome == "pass":
-                self._confirmed[statement] = {s.name for s in divided}
 
     def _divisible(self, statement: Statement) -> tuple[Statement, ...]:
         chosen: list[Statement] = []
-        for other, needs in self._confirmed.items():
+        for other, needs in self._divisors.items():
             gone = {s.name for s in chosen}
             if other.name not in statement.given and needs <= gone and not gone & set(other.given):
                 chosen.append(other)
@@ -72,7 +75,6 @@ class ExactCheck:
         name = statement.name
         unnamed = set(self.target.free) - {name, *statement.given, *(s.name for s in divided)}
         gaps: list[Gap] = []
-        excused = False
         for setting, law in self._settings(statement, unnamed):
             along = Slice(self.target, name, setting, divided, self.rng)
             probes = probes_for(name, law, self._pool, self.target, self.slack, self.rng)
@@ -80,28 +82,39 @@ class ExactCheck:
             if gaps and not np.isfinite(model).any():
                 continue  # the setting itself is impossible
             gaps.append(gap := Gap(probes, model, law.logpdf(probes.values), rounded))
-            if not gap.one_sided().any() and gap.is_constant(self.slack):
+            if gap.holds(self.slack):
                 continue
             if reason := self._entangled(along, gap, law, unnamed):
                 return Judgement(note=reason)
-            if gap.one_sided().any() or not gap.is_constant(self._excuse(name) + self._roughness):
-                explain = partial(explain_gap, statement, along, law, gap)
-                return Judgement("fail", gap.spread, _typical(gap, self.slack), explain=explain)
-            excused = True
+            excuse = self._excuse(name) + self._roughness + 10 * self.lost
+            if not gap.holds(self.slack + min(excuse, _MOST_EXCUSED)):
+                return Judgement(
+                    "fail",
+                    gap.spread,
+                    _typical(gap, self.slack),
+                    note=f"rounding may be to blame. {_STABLY}" if gap.holds(excuse) else None,
+                    explain=partial(explain_gap, statement, along, law, gap),
+                )
+        return self._without_a_miss(statement, gaps, divided)
 
-        first = gaps[0]
-        spread, tolerance = first.spread, _typical(first, self.slack)
-        if excused:
-            note = (
-                f"digits lost: the gap of {max(g.spread for g in gaps):.1g} is more than rounding "
-                f"({tolerance:.1g}), but the model's conditioning explains it. Factor and solve "
-                "instead of inverting, and add squares instead of subtracting them"
-            )
-            return Judgement("inconclusive", spread, tolerance, note=note)
-        if first.near.sum() < 3 or _typical(first, 0.0) > _COARSEST:
+    def _without_a_miss(
+        self, statement: Statement, gaps: Sequence[Gap], divided: Sequence[Statement]
+    ) -> Judgement:
+        spread, tolerance = max(g.spread for g in gaps[:3]), _typical(gaps[0], self.slack)
+        if gaps[0].near.sum() < 3 or _typical(gaps[0], 0.0) > _COARSEST:
             note = "the model's own density has too few digits here to compare with"
             return Judgement("inconclusive", spread, tolerance, note=note)
-        size = 10 * _typical(first, self._excuse(name))
+        self._divisors[statement] = {s.name for s in divided}
+        if not all(gap.holds(self.slack) for gap in gaps):
+            self.lost = max(self.lost, spread)
+            if not all(gap.holds(self.slack + _HARMLESS) for gap in gaps):
+                note = (
+                    f"digits lost: the gap of {spread:.1g} is more than rounding ({tolerance:.1g}), "
+                    f"but the model's conditioning explains it. {_STABLY}"
+                )
+                return Judgement("inconclusive", spread, tolerance, note=note)
+            tolerance = _typical(gaps[0], self.slack + _HARMLESS)
+        size = 10 * _typical(gaps[0], self.slack + min(self._excuse(statement.name), _MOST_EXCUSED))
         return Judgement("pass", spread, tolerance, rules_out=lambda: Resolution(size, size))
 
     def _settings(self, statement: Statement, unnamed: set[str]) -> Iterator[tuple[Any, laws.Law]]:
@@ -158,7 +171,7 @@ class ExactCheck:
         return bool(np.any((change == np.inf) | (change > tolerance)))
 
     def _excuse(self, name: str) -> float:
-        return self.slack + self._conditioning.excuse(name)
+        return self._conditioning.excuse(name)
 
     @cached_property
     def _conditioning(self) -> rounding.Conditioning:
@@ -171,7 +184,7 @@ class ExactCheck:
     @cached_property
     def chain(self) -> list[Statement] | None:
         """The statements in the order of drawing, if together they are the confirmed joint."""
-        ordered, acyclic = in_order(list(self._confirmed))
+        ordered, acyclic = in_order(list(self._divisors))
         whole = acyclic and {s.name for s in ordered} == set(self.target.free)
         return ordered if whole else None
 
@@ -188,7 +201,8 @@ class ExactCheck:
         best = int(np.argmin(np.where(np.isfinite(logp), tolerance, np.inf)))
         if not np.isfinite(logp[best]):
             return None
-        return float(logp[best]), float(tolerance.max() + sum(map(self._excuse, self.target.free)))
+        excuse = min(sum(map(self._excuse, self.target.free)), _MOST_EXCUSED)
+        return float(logp[best]), float(tolerance.max() + excuse + self.slack + 10 * self.lost)
 
 
 def _typical(gap: Gap, extra: float) -> float:

@@ -13,7 +13,7 @@ from scipy import special, stats
 
 from conjugacy.arrays import Array
 
-_LARGEST_FULL_COVARIANCE = 40
+LARGEST_FITTED = 40  # components; a covariance takes the square of that many points
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Family:
             return None
         norms = np.linalg.norm(design, axis=0) + 1e-300
         coefficients = np.linalg.lstsq(design / norms, response, rcond=1e-15)[0] / norms
-        if not np.abs(design @ coefficients - response).max() <= 3:
+        rounding = 1e-13 * np.abs(design) @ np.abs(coefficients)
+        if not np.all(np.abs(design @ coefficients - response) <= 3 + rounding):
             return None
         try:
             found = self.parameters(coefficients[1:])
@@ -57,7 +58,7 @@ def families_for(own: Array, discrete: bool, circular: bool) -> Iterator[Family]
         yield _DIRICHLET
     elif len(shape) == 2 and shape[0] == shape[1] and np.allclose(own, own.swapaxes(1, 2)):
         yield from (_wishart(shape[0], inverse) for inverse in (False, True))
-    elif len(shape) == 1 and shape[0] <= _LARGEST_FULL_COVARIANCE:
+    elif len(shape) == 1 and shape[0] <= LARGEST_FITTED:
         yield _multivariate_normal(own)
 
 

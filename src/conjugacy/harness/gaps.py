@@ -90,8 +90,10 @@ class Gap:
         floor = np.median(self.tolerance[self.near]) if self.near.any() else 0.0
         return np.fmax(self.tolerance, floor) + (extra + _FAR_SLACK * far) * (1 + depth)
 
-    def is_constant(self, extra: float) -> bool:
-        return overlap((self.model - self.claim)[self.both], self.slack(extra)[self.both])
+    def holds(self, extra: float) -> bool:
+        """Whether the supports match, and the gap is constant to within rounding and `extra`."""
+        constant = overlap((self.model - self.claim)[self.both], self.slack(extra)[self.both])
+        return constant and not self.one_sided().any()
 
     def one_sided(self) -> Any:
         """Where one density is zero and the other is not."""

@@ -14,6 +14,7 @@ from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph import FunctionGraph, Variable, ancestors, clone_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out
 from pytensor.graph.rewriting.utils import rewrite_graph
+from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
 from pytensor.tensor.random.type import RandomGeneratorType
@@ -34,6 +35,8 @@ class Program:
         graphs, arguments = with_arguments(outputs, [*data, *generators])
         many = {v: pt.tensor(dtype=v.dtype, shape=(None, *v.type.shape)) for v in inputs}
         graphs = vectorize_graph(graphs, many) if many else graphs
+        ops = [v.owner.op for v in ancestors(graphs) if v.owner and v.ndim > 0]
+        self.loops = any(isinstance(op, Blockwise) and _loops(op) for op in ops)
         self._ranks = [v.ndim for v in outputs]
         self._generators = len(generators)
         self._function = pytensor.function(
@@ -72,6 +75,11 @@ def with_arguments(
     arguments = {identity(v): v.type() for v in data}
     swaps = {v: arguments[identity(v)] for v in ancestors(graphs) if identity(v) in arguments}
     return clone_replace(list(graphs), swaps), list(arguments.values())
+
+
+def _loops(op: Blockwise) -> bool:
+    """Whether NumPy has no batched form of it."""
+    return op.gufunc_spec is None and getattr(op.core_op, "gufunc_spec", None) is None
 
 
 def _is_generator(variable: Variable) -> bool:

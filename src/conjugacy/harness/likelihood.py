@@ -44,8 +44,8 @@ def with_new_data(target: Target, new_data: Any) -> Target:
                 f"new_data['{name}'] has shape {numbers.shape}, but the model's has "
                 f"{variable.ndim} axes: {np.shape(variable.get_value())}."
             )
-        if not np.isfinite(numbers).all() or not numbers.size:
-            raise InputError(f"new_data['{name}'] is empty, or holds NaN or infinity.")
+        if np.isnan(numbers).any() or not numbers.size:
+            raise InputError(f"new_data['{name}'] is empty, or holds NaN.")
         if "float" not in variable.dtype and (numbers.astype(variable.dtype) != numbers).any():
             raise InputError(
                 f"new_data['{name}'] holds fractions, but the model's is {variable.dtype}. "
@@ -79,6 +79,7 @@ class Likelihood:
         rv = next(rv for rv in s.observed if rv.name == name)
         self._rv = s.once(("unsized", name), lambda: _unsized(rv, s.natural))
         self.discrete = "float" not in rv.dtype
+        self.is_slow = False  # whether it has turned out to go through the points one by one
         self.event_ndim: int = getattr(rv.owner.op, "ndim_supp", 0) or 0
 
     def logpdf(self, points: Points, value: Any) -> Array:
@@ -102,6 +103,7 @@ class Likelihood:
             return s.program(stabilised(s.at_values([function(rv, new)])), new)
 
         program = s.once((function, self.name, single), build)
+        self.is_slow |= program.loops
         return self.target.run(program, points, [*self.target.data, value], cells=8 * value.size)[0]
 
     def simulate(self, points: Points, rows: tuple[int, ...], rng: np.random.Generator) -> Any:

@@ -15,8 +15,8 @@ from conjugacy.harness.detail import Row
 from conjugacy.harness.draws import Draws
 from conjugacy.harness.graphs import Points
 from conjugacy.harness.judgement import Explanation
-from conjugacy.harness.naming import number, parameters, spoken, told_apart
-from conjugacy.harness.recognition import is_frozen, recognise
+from conjugacy.harness.naming import is_frozen, number, parameters, spoken, told_apart
+from conjugacy.harness.recognition import recognise
 from conjugacy.harness.relations import landmarks_of, slip
 from conjugacy.harness.result import Finding
 from conjugacy.harness.rows import statement_rows
@@ -113,7 +113,7 @@ def _one_parameter(
 
 
 def explain_predictive(
-    claim: "Predictive", points: Points, found: Worst, families: Sequence[Tests]
+    claim: "Predictive", points: Points, weights: Array, found: Worst, families: Sequence[Tests]
 ) -> Explanation:
     row, law = claim.labels.index(found.label), claim.law
     error = max((tests.error[row] for tests in families), key=abs)
@@ -130,7 +130,8 @@ def explain_predictive(
     centres, noises = (
         np.broadcast_to(m, (len(m), *claim.rows))[(slice(None), *at)] for m in moments
     )
-    mean, noise, spread = centres.mean(), noises.mean(), centres.var()
+    mean, noise = (np.average(m, weights=weights) for m in (centres, noises))
+    spread = np.average((centres - mean) ** 2, weights=weights)
     claimed = law.component(at)
     (claimed_mean,), (claimed_var,) = claimed.moments()
     df = (
@@ -145,8 +146,8 @@ def explain_predictive(
             slip(f"the mean of {found.label}", claimed_mean, mean, {}, np.inf, about=True)
         )
     if np.isfinite(claimed_var + noise):
-        variance = _variance(found.label, claimed_var, noise, spread, df)
         loose = 10 * np.hypot(noises.std(), 2 * spread) / np.sqrt(len(centres))
+        variance = _variance(found.label, claimed_var, noise, spread, df, loose)
         if abs(claimed_var - noise - spread) > loose or (variance.relation and not findings):
             findings.append(variance)
     if not findings:
@@ -162,7 +163,9 @@ def explain_predictive(
     return Explanation(tuple(findings), repaired, claimed, found.label)
 
 
-def _variance(label: str, claimed: float, noise: float, spread: float, df: float) -> Finding:
+def _variance(
+    label: str, claimed: float, noise: float, spread: float, df: float, error: float
+) -> Finding:
     """Var y* = E Var(y* | θ) + Var E(y* | θ): the noise, and the parameters' uncertainty."""
     right, k = noise + spread, 1 - 2 / df  # a t's squared scale is k times its variance
     slips = {
@@ -175,7 +178,8 @@ def _variance(label: str, claimed: float, noise: float, spread: float, df: float
     }
     misses = {text: abs(np.log(claimed / value)) for text, value in slips.items()}
     relation: str | None = min(misses, key=lambda text: np.nan_to_num(misses[text], nan=np.inf))
-    if not misses[str(relation)] <= min(0.1, 0.3 * abs(np.log(claimed / right))):
+    allowed = 0.1 if slips[str(relation)] == spread else min(0.1, error / right + 1e-9)
+    if not misses[str(relation)] <= min(allowed, 0.3 * abs(np.log(claimed / right))):
         relation = None
     found = slip(f"the variance of {label}", claimed, right, {}, np.inf, about=True)
     if relation is None:

@@ -4,11 +4,16 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from conjugacy.harness.moments import Moments
-from conjugacy.harness.recognition import is_frozen
 
 _ONE_SHAPE = ("gamma", "invgamma", "pareto", "weibull_min")
+
+
+def is_frozen(dist: Any) -> bool:
+    """Whether this is one of SciPy's frozen univariate distributions."""
+    return isinstance(getattr(dist, "dist", None), stats.rv_continuous | stats.rv_discrete)
 
 
 def parameters(dist: Any) -> dict[str, Any]:

@@ -131,21 +131,30 @@ class Predictive:
     def judge_draws(self, draws: Draws, alpha: float, rng: np.random.Generator) -> Judgement:
         """The sampled check: average over the sampler's draws."""
         draws = draws.thinned(max(800, _SAMPLED_CELLS // math.prod(self.rows)))
-        return self._judge(draws.points, draws.shape[0], alpha, rng)
+        weights = np.ones(count(draws.points))
+        return self._judge(draws.points, weights, draws.shape[0], alpha, rng)
 
-    def judge_chain(self, chain: Sequence[Statement], rng: np.random.Generator) -> Judgement:
+    def judge_chain(
+        self, chain: Sequence[Statement], lost: float, rng: np.random.Generator
+    ) -> Judgement:
         """The exact check: average over the confirmed posterior's draws, twice before failing."""
-        most = 16 if self.likelihood.event_ndim else 400
+        self._slack = max(self._slack, 4 * lost)
+        most = 8 if self.likelihood.is_slow else 400
         each = int(np.clip(_OWN_CELLS // math.prod(self.rows) // ancestral.GROUPS, 8, most))
         for more in (1, 2):
-            points = ancestral.grouped_draws(chain, more * each, rng)
-            judgement = self._judge(points, None, _OWN_ALPHA, rng)
+            points, weights = ancestral.grouped_draws(chain, more * each, rng)
+            judgement = self._judge(points, weights, None, _OWN_ALPHA, rng)
             if judgement.outcome == "pass":
                 break
         return judgement
 
     def _judge(
-        self, points: Points, chains: int | None, alpha: float, rng: np.random.Generator
+        self,
+        points: Points,
+        weights: Array,
+        chains: int | None,
+        alpha: float,
+        rng: np.random.Generator,
     ) -> Judgement:
         families, unusable = [], []
         with self.blamed():
@@ -154,6 +163,7 @@ class Predictive:
             terms, thin = self._terms(points, value, logq)
             if chains is None:
                 terms = terms.reshape(ancestral.GROUPS, -1, terms.shape[1]).mean(axis=1)
+                terms *= weights.reshape(ancestral.GROUPS, -1)[:, :1]
             families.append(self._tests(terms, chains))
             unusable.append(thin)
         found = worst(families, chains, alpha)
@@ -169,7 +179,7 @@ class Predictive:
             found.distance,
             found.limit,
             rules_out=lambda: _resolution(families, chains, found),
-            explain=lambda: explain_predictive(self, points, found, families),
+            explain=lambda: explain_predictive(self, points, weights, found, families),
         )
 
     def _tests(self, terms: Array, chains: int | None) -> Tests:

@@ -10,6 +10,7 @@ from conjugacy.errors import InputError
 from conjugacy.harness import laws
 from conjugacy.harness.laws import Law, Shape
 from conjugacy.harness.moments import Moments
+from conjugacy.harness.naming import is_frozen, parameters, spoken
 
 
 class NotADistribution(InputError):
@@ -20,11 +21,6 @@ def is_distribution(thing: Any) -> bool:
     return (
         isinstance(thing, Moments | list | tuple) or _has(thing, "logpdf") or _has(thing, "logpmf")
     )
-
-
-def is_frozen(dist: Any) -> bool:
-    """Whether this is one of SciPy's frozen univariate distributions."""
-    return isinstance(getattr(dist, "dist", None), stats.rv_continuous | stats.rv_discrete)
 
 
 def recognise(dist: Any, shape: Shape | None, discrete: bool, circular: bool = False) -> Law:
@@ -51,12 +47,19 @@ def recognise(dist: Any, shape: Shape | None, discrete: bool, circular: bool = F
     if shape is not None:
         _require_shape(own, shape, broadcast=kind is laws.Univariate)
     law = kind(dist, own if shape is None else shape, discrete, circular)
-    logp = law.pointwise(law.draw(1, np.random.default_rng(0))[0])
-    if np.isnan(logp).any():
+    draws = law.draw(3, np.random.default_rng(0))
+    if np.isnan(law.pointwise(draws[0])).any():
         raise InputError(
             "has a log density of NaN at its own draws; look for NaN in its parameters"
         )
+    if not (discrete or is_frozen(dist) or np.ptp(draws, axis=0).any()):
+        raise NotADistribution("every one of its draws is the same; is one seed used for each?")
     return law
+
+
+def rank(dist: Any) -> int | None:
+    """Of the matrix of SciPy's multivariate normal or t, which may be singular."""
+    return getattr(getattr(dist, "cov_object", getattr(dist, "shape_info", None)), "rank", None)
 
 
 def _has(thing: Any, method: str) -> bool:
@@ -92,7 +95,7 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
         if any(not np.isfinite(np.asarray(p, float)).all() for p in given) and np.isnan(low).any():
             raise InputError("has NaN among its parameters")
         if np.isnan(low).any() and given:
-            raise NotADistribution("its parameters lie outside those that the family allows")
+            raise NotADistribution(_disallowed(dist))
         return laws.Univariate, np.broadcast_shapes(*map(np.shape, [low, high, *given]))
 
     rng = np.random.default_rng(0)
@@ -103,8 +106,7 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
     scipy = type(dist).__module__.startswith("scipy.")
     family = type(dist).__name__.lower().replace("_", "").removesuffix("frozen")
     if family in ("multivariatenormal", "multivariatet") and (scipy or _has(dist, "normal_scores")):
-        rank = getattr(getattr(dist, "cov_object", getattr(dist, "shape_info", None)), "rank", None)
-        if one.ndim <= 1 and rank in (None, one.size):
+        if one.ndim <= 1 and rank(dist) in (None, one.size):
             return laws.Elliptical, (one.size,)
     if scipy:  # their `rvs` keeps a leading axis of one, or not
         return Law, one.shape[1:] if one.ndim > 1 and len(one) == 1 else one.shape
@@ -116,6 +118,13 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
     except Exception:  # a density written for one value at a time
         elementwise = False
     return laws.Univariate if elementwise else Law, one.shape
+
+
+def _disallowed(dist: Any) -> str:
+    for name, value in parameters(dist).items():
+        if name != "loc" and np.min(value) <= 0:
+            return f"its {spoken(dist.dist.name, name)} is {np.min(value):.6g}, not positive"
+    return "its parameters lie outside those that the family allows"
 
 
 def _require_shape(own: Shape, shape: Shape, broadcast: bool = False) -> None:

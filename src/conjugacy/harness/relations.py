@@ -84,8 +84,7 @@ def _size(claimed: float, right: float) -> str:
 def landmarks_of(target: Any, given: Mapping[str, Any] | None = None) -> dict[str, float]:
     """N, the number of rows; D, the length of the longest vector; and the scalars given."""
     rows = [len(values) for values in target.observed.values() if np.ndim(values)]
-    marks = {"N": float(max(rows))} if rows else {}
     lengths = [target.shapes[name][0] for name in target.free if target.shapes[name]]
-    marks |= {"D": float(max(lengths))} if lengths else {}
+    marks = {name: float(max(sizes)) for name, sizes in (("D", lengths), ("N", rows)) if sizes}
     marks |= {name: float(v) for name, v in (given or {}).items() if np.ndim(v) == 0}
     return {name: value for name, value in marks.items() if value != 1}

@@ -16,11 +16,11 @@ from conjugacy.arrays import Array
 from conjugacy.harness import laws
 from conjugacy.harness.claims import Statement
 from conjugacy.harness.differences import differences
-from conjugacy.harness.families import Family, families_for
+from conjugacy.harness.families import LARGEST_FITTED, Family, families_for
 from conjugacy.harness.gaps import Gap, Slice, overlap
 from conjugacy.harness.judgement import Explanation
-from conjugacy.harness.naming import call, number, parameters, spoken
-from conjugacy.harness.recognition import is_frozen, recognise
+from conjugacy.harness.naming import call, is_frozen, number, parameters, spoken
+from conjugacy.harness.recognition import rank, recognise
 from conjugacy.harness.relations import landmarks_of, slip
 from conjugacy.harness.result import Finding
 from conjugacy.harness.support import support_findings
@@ -93,56 +93,85 @@ def _wrong_components(whole: Mismatch, gap: Gap) -> Iterator[Mismatch]:
         values = whole.values[(slice(None), *place)]
         f, tolerance = model(values)
         there = Gap(gap.probes, f, part.logpdf(values), tolerance)
-        if there.one_sided().any() or not there.is_constant(0.0):
+        if not there.holds(0.0):
             labels = whole.labels[k * part.size : (k + 1) * part.size]
             label = f"{whole.label}[{k}]" if rows else labels[0]
             yield replace(whole, label=label, law=part, model=model, values=values, labels=labels)
 
 
+@dataclass(frozen=True)
+class Survey:
+    """Both log densities at a law's own draws, and at the exact check's probes."""
+
+    own: Any
+    x: Any
+    f: Array
+    logq: Array
+    tolerance: Array
+
+    @staticmethod
+    def of(m: Mismatch, law: laws.Law) -> "Survey":
+        own = law.draw(_draws_to_fit(law), m.rng)
+        x = np.concatenate([own, m.values])
+        (f, tolerance), logq = m.model(x), law.logpdf(x)
+        return Survey(own, x, f, logq, tolerance + 1e-13 * np.abs(np.nan_to_num(logq, neginf=0)))
+
+    @property
+    def usable(self) -> Any:
+        """Far enough out in the tails, no density's digits can be trusted."""
+        return np.isfinite(self.tolerance) & (np.abs(self.f - np.nanmax(self.f)) < 1e15)
+
+    @property
+    def both(self) -> Any:
+        return self.usable & np.isfinite(self.logq)
+
+    def identify(self, law: laws.Law, logp: Array, where: Any) -> tuple[Family, Any] | None:
+        for family in families_for(self.own, law.discrete, law.circular):
+            if where.any() and (
+                found := family.fit(self.x[where], logp[where], self.tolerance[where])
+            ):
+                return family, found
+        return None
+
+
+def _draws_to_fit(law: laws.Law) -> int:
+    return 24 + (law.size * (law.size + 3) if law.size <= LARGEST_FITTED else 0)
+
+
 def _explain(m: Mismatch) -> tuple[list[Finding], laws.Law | None]:
-    size = m.law.size
-    wanted = 24 + (size * (size + 3) if size <= 40 else 0)
-    own = m.law.draw(wanted, m.rng)
-    x = np.concatenate([own, m.values])
-    if 3 * len(x) > m.affordable:
+    if (rank(m.law.dist) or m.law.size) < m.law.size:
+        text = (
+            f"wrong support: its covariance is singular, of rank {rank(m.law.dist)} in {m.law.size}"
+        )
+        return [Finding("support", text, "cov")], None
+    if 6 * (_draws_to_fit(m.law) + len(m.values)) > m.affordable:
         return [], None
-    (f, tolerance), logq = m.model(x), m.law.logpdf(x)
-    support = support_findings(m.law, m.model, x, f, logq, m.landmarks)
-    # Far out in the tails, neither side's digits can be trusted.
-    usable = np.isfinite(f) & np.isfinite(tolerance)
-    usable &= np.abs(f - np.max(f[usable], initial=-np.inf)) < 1e15
-    both = usable & np.isfinite(logq)
-    tolerance = tolerance + 1e-13 * np.abs(np.where(both, logq, 0))
-    if both.sum() > 2 and overlap((f - logq)[both], tolerance[both]):
+    s = Survey.of(m, m.law)
+    support, both = support_findings(m.law, m.model, s.x, s.f, s.logq, m.landmarks), s.both
+    if both.sum() > 2 and overlap((s.f - s.logq)[both], s.tolerance[both]):
         return support, None
 
-    claimed = right = None
-    for family in families_for(own, m.law.discrete, m.law.circular):
-        claimed = claimed or _identified(family, x[both], logq[both], tolerance[both])
-        right = right or _identified(family, x[usable], f[usable], tolerance[usable])
+    claimed, right = s.identify(m.law, s.logq, both), s.identify(m.law, s.f, s.usable)
     named = m.law.dist.dist.name if is_frozen(m.law.dist) else None
-    same = claimed and right and claimed[0] is right[0]
-    if named and not (same and right and right[0].name == named):  # speak of the user's parameters
-        fitted = _refit(m, x[both], f[both], tolerance[both])
+    was = named or (claimed and claimed[0].name)
+    if named and not (claimed and right and claimed[0].name == right[0].name == named):
+        fitted = _refit(m, s.x[both], s.f[both], s.tolerance[both])  # in the user's own parameters
         if fitted:
             return support + fitted[0], m.law.like(fitted[1])
     if not right:
         return support, None
-    family, values = right
-    repaired = recognise(family.build(**values), m.law.shape, m.law.discrete, m.law.circular)
-    if same and claimed:
+    repaired = recognise(right[0].build(**right[1]), m.law.shape, m.law.discrete, m.law.circular)
+    closer = Survey.of(m, repaired)  # a fit made far from the posterior has fewer digits
+    family, values = closer.identify(m.law, closer.f, closer.usable) or right
+    if claimed and claimed[0].name == family.name:
         return differences(family, claimed[1], values, m.labels, m.landmarks) + support, repaired
-    was = f", not a {named or claimed[0].name}" if named or claimed else ""  # type: ignore[index]
-    text = f"wrong family: the posterior is {call(family.name, values)}{was}"
+    text = f"wrong family: the posterior is {call(family.name, values)}" + f", not {was}" * bool(
+        was
+    )
     return [
-        Finding("family", text, None, named, {"family": family.name} | values),
+        Finding("family", text, None, was, {"family": family.name} | values),
         *support,
     ], repaired
-
-
-def _identified(family: Family, *evidence: Array) -> tuple[Family, dict[str, Any]] | None:
-    found = family.fit(*evidence) if len(evidence[0]) else None
-    return (family, found) if found else None
 
 
 def _refit(m: Mismatch, x: Array, f: Array, tolerance: Array) -> tuple[list[Finding], Any] | None:

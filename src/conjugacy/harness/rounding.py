@@ -13,7 +13,6 @@ from conjugacy.harness.target import Target
 EPSILON = float(np.finfo(float).eps)
 _MARGIN = 100
 _ULPS = 2
-_MOST_EXCUSED = 0.05  # a larger gap changes the answer, whatever its cause
 
 
 def with_tolerance(target: Target, points: Points) -> tuple[Array, Array]:
@@ -41,41 +40,63 @@ def _nudged(values: Any, discrete: bool, bit: int) -> Any:
 class Conditioning:
     """What the Hessian H of log p says of the digits that a textbook formula loses."""
 
-    inflation: float  # the mean of Hᵢᵢ(H⁻¹)ᵢᵢ: 1 when the components are uncorrelated
+    first: float  # κ₁ and κ₂, the largest eigenvalues of H⁻¹ once H is scaled to a unit diagonal
+    second: float
     heights: Mapping[str, float]  # θᵀHθ for each variable: its squared distance from 0, in sds
+    matrices: float  # ΣKᵢᵢ(K⁻¹)ᵢᵢ over each matrix K that the model factorises
 
     def excuse(self, name: str) -> float:
-        """Inverting H costs ε·κ·√(θᵀHθ); integrating θ out by subtracting squares, ε·κ·θᵀHθ."""
+        """Inverting H costs εκ₁√(θᵀHθ) in the mean, and εκ₁κ₂ in the covariance.
+
+        Integrating another variable out, by subtracting squares, costs εκ₁ times its θᵀHθ. And
+        rounding a covariance K of the model's moves its log density by εΣKᵢᵢ(K⁻¹)ᵢᵢ.
+        """
         others = sum(height for other, height in self.heights.items() if other != name)
-        lost = _MARGIN * (1 + np.sqrt(self.heights.get(name, 0.0))) + 10 * others
-        return float(min(EPSILON * self.inflation * lost, _MOST_EXCUSED))
+        lost = 30 * (np.sqrt(self.heights.get(name, 0.0)) + self.second) + 5 * others
+        return float(EPSILON * (self.first * lost + 30 * self.matrices))
 
 
 def conditioning(target: Target, typical: Points, rng: np.random.Generator) -> Conditioning:
-    """From second differences of log p, so no claim can make it larger than it is.
+    """From second differences of log p, so that no claim can make it larger than it is.
 
-    A step v between two typical points has vᵀHv ≈ 2D. Scrambling its signs gives ΣHᵢᵢvᵢ².
+    Steps v between typical points, each scaled to vᵀHv = D, have the covariance H⁻¹.
     """
-    here, there = take(typical, 0), take(typical, 1)
     smooth = [name for name in target.free if name not in target.discrete]
-    step = {name: 0.1 * (there[name] - here[name]) for name in smooth}
-    scrambled = [
-        {name: v * rng.normal(size=np.shape(v)) for name, v in step.items()}
-        for _ in range(3 if target.is_large else 12)
-    ]
-    outward = [{name: 1e-3 * here[name]} for name in smooth]
-    steps = [step, *scrambled, *outward]
-    points = {
-        name: np.stack(
-            [here[name]] + [here[name] + s * v.get(name, 0) for v in steps for s in (1, -1)]
-        )
-        for name in target.free
+    if not smooth:
+        return Conditioning(1.0, 1.0, {}, 0.0)
+    flat = np.hstack([typical[name].reshape(count(typical), -1) for name in smooth])
+    owner = np.repeat(smooth, [typical[name][0].size for name in smooth])
+    steps, size = 0.1 * (flat[1:] - flat[0]), len(owner)
+    some = rng.permutation(size)[: 8 if target.is_large else 100]
+    reach = np.abs(steps).max(axis=0)
+    axes = (some[:, None] == np.arange(size)) * reach
+    outward = [1e-3 * flat[0] * (owner == name) for name in smooth]
+    moves = np.vstack([steps, axes, outward])
+
+    moved = flat[0] + np.vstack([np.zeros(size), moves, -moves])
+    points = repeated(take(typical, 0), len(moved)) | {
+        name: moved[:, owner == name].reshape(len(moved), *target.shapes[name]) for name in smooth
     }
     logp = target.logp(points)
-    bends = np.nan_to_num(np.abs(logp[1::2] + logp[2::2] - 2 * logp[0]), nan=0.0, posinf=0.0)
-    inflation = bends[1 : 1 + len(scrambled)].mean() / bends[0] if bends[0] > 0 else 1.0
-    heights = dict(zip(smooth, 1e6 * bends[1 + len(scrambled) :], strict=True))
-    return Conditioning(max(1.0, float(inflation)), heights)
+    bends = np.abs(logp[1:].reshape(2, -1).sum(axis=0) - 2 * logp[0])
+    along, diagonal, heights = np.split(
+        np.nan_to_num(bends, nan=0.0, posinf=0.0), [len(steps), len(steps) + len(some)]
+    )
+    scaled = (steps / reach)[:, some] * np.sqrt(diagonal * size**2 / len(some) / along.sum())
+    values = np.linalg.svd(np.nan_to_num(scaled, nan=0.0, posinf=0.0, neginf=0.0), compute_uv=False)
+    first, second = np.maximum(np.append(values, 0)[:2] ** 2, 1).tolist()
+    by_name = dict(zip(smooth, 1e6 * heights, strict=True))
+    return Conditioning(first, second, by_name, _inflation(target, take(typical, slice(1))))
+
+
+def _inflation(target: Target, point: Points) -> float:
+    program, inflation = target.structure.factorised(), 0.0
+    for matrix in target.run(program, point) if program else ():
+        sd = np.sqrt(np.einsum("...ii->...i", matrix))
+        inflation += np.einsum(
+            "...ii", np.linalg.inv(matrix / sd[..., None] / sd[..., None, :])
+        ).max()
+    return float(np.nan_to_num(abs(inflation)))
 
 
 def roughness(target: Target, typical: Points) -> float:
@@ -92,4 +113,4 @@ def roughness(target: Target, typical: Points) -> float:
             if name not in target.discrete
         }
         noise.append(abs(np.diff(target.logp(line), 4)[0]))
-    return float(min(10 * np.median(np.nan_to_num(noise, nan=0.0, posinf=0.0)), _MOST_EXCUSED))
+    return float(10 * np.median(np.nan_to_num(noise, nan=0.0, posinf=0.0)))

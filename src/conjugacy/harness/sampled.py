@@ -69,7 +69,8 @@ def _scores(
 ) -> tuple[Array, int]:
     """Standard normal columns, and how many of the last ones should also be independent."""
     x, example = points[statement.name], statement.example
-    joint = example.size if example.mapped and not example.separate else 0
+    first = statement.at(take(points, 0)).scores(x[:1], rng)
+    joint = first.shape[1] if example.mapped and not example.separate else 0
     margins = margins and isinstance(example, laws.Elliptical) and example.size > 1
 
     def through(law: laws.Law, values: Any) -> Array:
@@ -80,7 +81,7 @@ def _scores(
 
     if not statement.given:
         z = through(example, x)
-    elif (law := _all_at_once(statement, points)) is not None:
+    elif (law := all_at_once(statement, points)) is not None:
         z = through(law, x)
     else:
         z = np.vstack([through(statement.at(take(points, i)), x[i : i + 1]) for i in range(len(x))])
@@ -90,7 +91,7 @@ def _scores(
     return z, joint
 
 
-def _all_at_once(statement: Statement, points: Points) -> laws.Law | None:
+def all_at_once(statement: Statement, points: Points) -> laws.Law | None:
     """The statement's function called on all the draws together, if that gives the same."""
     example, n = statement.example, count(points)
     scalars = all(points[name].ndim == 1 for name in statement.given)
@@ -110,7 +111,7 @@ def _all_at_once(statement: Statement, points: Points) -> laws.Law | None:
 
 
 def _score_tests(statement: Statement, z: Array, joint: int, labels: list[str]) -> list[Tests]:
-    direct = statement.example.mapped and (not joint or z.shape[1] > joint or joint == 1)
+    direct = statement.example.mapped and (not joint or z.shape[1] > joint or len(labels) == 1)
 
     def of(what: str) -> Callable[[int], str]:
         return lambda i: f"{what} of {labels[i] if direct and i < len(labels) else statement.name}"

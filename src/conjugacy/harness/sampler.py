@@ -83,7 +83,7 @@ class Sampler:
 
         from conjugacy.harness import native
 
-        starts, done = _starts(target, rng), [0]
+        starts, done = starting_points(target, rng), [0]
 
         def note(chains: list[Any]) -> None:
             done[0] = sum(chain.finished_draws for chain in chains)
@@ -166,7 +166,7 @@ class Sampler:
         return {n: v.reshape(self.chains, self.draws, *v.shape[1:]) for n, v in points.items()}
 
 
-def _starts(target: "Target", rng: np.random.Generator) -> Array:
+def starting_points(target: "Target", rng: np.random.Generator) -> Array:
     """Candidate starting points. nutpie tries them at random until one has a finite density."""
     tries = 64
     parts = target.jittered(tries, rng)

@@ -15,6 +15,7 @@ from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import toposort
+from pytensor.tensor.linalg import Cholesky
 from pytensor.tensor.random.type import RandomGeneratorType
 
 from conjugacy.harness.graphs import LOCK, Program, magnitude, stabilised, total
@@ -106,6 +107,16 @@ class Structure:
                 error = abs(transform.backward(image, *rv.owner.inputs) - rv).max()
                 tests.append(~(error > 1e-7 * abs(rv).max()))
         return pt.stack(self.at_values(tests)).all()
+
+    def factorised(self) -> Program | None:
+        """→ the matrices whose Cholesky factors the log density takes, if there are any."""
+
+        def build() -> Program | None:
+            nodes = toposort(self.terms())
+            found = [n for n in nodes if isinstance(getattr(n.op, "core_op", n.op), Cholesky)]
+            return self.program([node.inputs[0] for node in found]) if found else None
+
+        return self.once("factorised", build)
 
     def constrain(self) -> Program:
         """The sampler's coordinates → natural values."""

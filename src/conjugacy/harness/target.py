@@ -186,7 +186,7 @@ class Target:
         try:
             with warnings.catch_warnings(action="ignore"):
                 draws = [self.structure.prior()([], self.data, rng) for _ in range(n)]
-        except (NotImplementedError, ValueError):
+        except (NotImplementedError, ValueError, ArithmeticError):  # improper, or too vague
             states = {
                 name: rng.integers(low, high + 1, (n, *self.shapes[name]))
                 for name, (low, high) in self.ranges.items()

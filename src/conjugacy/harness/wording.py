@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from conjugacy.harness.result import Blame, Entry, Health, Result, Verdict
+from conjugacy.printing import printable
 
 _SCOPES = {
     "marginals only": "The claim states marginals only, which do not fix the joint posterior.",
@@ -62,10 +63,7 @@ def describe(result: Result) -> str:
     if result.rules_out:
         lines.append(f"This pass rules out {result.rules_out}.")
     lines.append(f"Replay with seed={result.seed}.")
-    # Names come from users' files, and must not steer a terminal.
-    return "\n".join(
-        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines
-    )
+    return "\n".join(map(printable, lines))
 
 
 def _checks(entry: Entry) -> str:

@@ -17,6 +17,7 @@ from conjugacy.harness.problems import Problems, described
 from conjugacy.harness.result import EXIT_CODES, Result, Verdict
 from conjugacy.harness.sampler import Sampler
 from conjugacy.harness.target import Target
+from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.parallel import Crash, map_tasks
 
@@ -64,7 +65,7 @@ class Sweep:
 
     def __str__(self) -> str:
         lines = [f"{self.verdict.upper()}: {self.summary}", *(f"  {x}" for x in self.problem)]
-        return "\n".join([*lines, f"Replay with seed={self.seed}."])
+        return "\n".join(map(printable, [*lines, f"Replay with seed={self.seed}."]))
 
     __repr__ = __str__
 
