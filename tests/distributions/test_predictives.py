@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
+from conjugacy import InputError
 from conjugacy import distributions as D
 
 RARE = 1e-4  # the chance that right draws fail one test
@@ -60,6 +61,12 @@ def test_a_discrete_distribution_follows_its_probabilities(name):
     assert_allclose([d.mean(), d.var()], [p @ k, p @ k**2 - (p @ k) ** 2], rtol=1e-9)
     seen = np.bincount(np.minimum(d.rvs(4000, random_state=0), 6))
     assert stats.chisquare(seen, 4000 * np.append(p[:6], p[6:].sum())).pvalue > RARE
+
+
+def test_a_long_sum_is_made_in_blocks_and_an_endless_one_refused():
+    assert D.beta_binomial(999_999, 1, 1).cdf(249_999) == pytest.approx(0.25, rel=1e-12)
+    with pytest.raises(InputError, match="past the limit"):
+        D.beta_binomial(10**12, 2, 3).median()
 
 
 def test_gamma_poisson_is_scipys_negative_binomial():

@@ -8,6 +8,10 @@ from scipy.special import betainc, betaincc
 
 from conjugacy.arrays import Array
 from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial, log_gamma_poisson
+from conjugacy.errors import require_at_most
+
+MAX_TERMS = 10_000_000  # of one cumulative probability that has to be summed
+_BLOCK = 100_000
 
 
 def _log_beta_binomial(successes: Array, failures: Array, a: Array, b: Array) -> Array:
@@ -15,14 +19,28 @@ def _log_beta_binomial(successes: Array, failures: Array, a: Array, b: Array) ->
     return log_dirichlet_multinomial(columns[..., None, :2], columns[..., 2:])
 
 
-class _BetaBinomial(type(stats.betabinom)):  # type: ignore[misc]
+class _Summed(stats.rv_discrete):
+    """A CDF with no closed form. SciPy would hold every term of its sum in memory at once."""
+
+    def _cdf(self, x: Array, *shapes: Array) -> Array:
+        terms = np.floor(x).astype(int) + 1
+        remedy = "Take quantiles of draws from `rvs` instead."
+        require_at_most(int(np.max(terms)), MAX_TERMS, "terms of one probability", remedy)
+        return np.vectorize(self._sum)(terms, *shapes)
+
+    def _sum(self, terms: int, *shapes: float) -> float:
+        blocks = (np.arange(k, min(k + _BLOCK, terms)) for k in range(0, terms, _BLOCK))
+        return float(sum(self._pmf(block, *shapes).sum() for block in blocks))
+
+
+class _BetaBinomial(_Summed, type(stats.betabinom)):  # type: ignore[misc]
     """Successes in n trials whose chance is Beta(a, b)."""
 
     def _logpmf(self, x: Array, n: Array, a: Array, b: Array) -> Array:
         return _log_beta_binomial(x, n - x, a, b)
 
 
-class _BetaNegativeBinomial(type(stats.betanbinom)):  # type: ignore[misc]
+class _BetaNegativeBinomial(_Summed, type(stats.betanbinom)):  # type: ignore[misc]
     """Failures before success number n, which may be fractional, at a Beta(a, b) chance."""
 
     def _argcheck(self, n: Array, a: Array, b: Array) -> Any:
