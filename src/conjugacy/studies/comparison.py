@@ -14,6 +14,7 @@ from conjugacy.catalog.pair import Pair, Problem
 from conjugacy.errors import InputError
 from conjugacy.harness.checking import check
 from conjugacy.harness.result import Result
+from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.estimates import coefficients
 from conjugacy.studies.extras import Study, study_for
@@ -80,7 +81,7 @@ class Comparison(Result):
 
     def __str__(self) -> str:
         warnings = (f"Warning: {text}" for text in self.warnings)
-        return "\n".join([super().__str__(), *warnings, *self.notes])
+        return "\n".join([super().__str__(), *map(printable, [*warnings, *self.notes])])
 
     __repr__ = __str__
 
