@@ -132,6 +132,15 @@ def test_predictions_average_the_formulas_on_rows_complete_for_all(frame):
     assert np.diff(predicted["row"]).tolist() == [3]
 
 
+@pytest.mark.parametrize("subsets", [False, True])
+def test_a_new_row_has_its_own_weight(frame, subsets):
+    design = tables.design(frame, "y ~ 1", weights="n")
+    alone = GPriorRegression().update(design.X, design.y, weights=design.weights)
+    expected = alone.predictive(design.X, weights=design.weights)
+    predicted = rank(frame, "y ~ 1", subsets=subsets, weights="n").predict(frame)
+    assert_allclose([predicted["sd"], predicted["upper"]], [expected.std(), expected.ppf(0.975)])
+
+
 def test_with_no_intercept_anywhere_the_default_covers_all_columns(frame):
     uncentred = rank(frame, "y ~ 0 + a", "y ~ 0 + b", prior=GPriorRegression(centred=False))
     assert by_formula(rank(frame, "y ~ 0 + a", "y ~ 0 + b")) == by_formula(uncentred)

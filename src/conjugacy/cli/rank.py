@@ -27,6 +27,10 @@ _NOT_ZELLNER = ("relative_sd", "relative_precision", "flat_on_sd", "noise_df")
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE FORMULA... [options]"
+    parser.epilog = (
+        "By default the prior is the g-prior with g = N, whose ranking is free of units. "
+        "rank refuses --tune, --ard and the other models, which have no exact scores."
+    )
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="CSV, TSV, xlsx or Parquet (default: an example)")
     add("formulas", nargs="*", metavar="FORMULA", help='as in "y ~ 1" "y ~ x"; they run as code')

@@ -209,4 +209,5 @@ def _side_by_side(designs: Sequence[Design], table: Any) -> NewRows:
         inputs |= {name: list(compress(values, kept)) for name, values in new.inputs.items()}
     dropped = first.origin.dropped + int((~shared).sum())
     origin = replace(first.origin, rows=len(numbers), dropped=dropped)
-    return NewRows(np.hstack(blocks), numbers, inputs, origin)
+    weights = None if first.weights is None else first.weights[shared]
+    return NewRows(np.hstack(blocks), weights, numbers, inputs, origin)

@@ -97,13 +97,13 @@ class Ranking:
     def predict(self, data: Any, level: float = 0.95) -> dict[str, np.ndarray]:
         """The model-averaged predictive of a table's complete rows: row, mean, sd, lower, upper."""
         new = self._candidates.encode(data)
-        return {"row": new.numbers} | self._candidates.average.predict(new.X, level)
+        return {"row": new.numbers} | self._candidates.average.predict(new.X, level, new.weights)
 
     def with_predictions(self, data: Any, level: float = 0.95) -> "Ranking":
         """This ranking with `predict` of these rows in its JSON, its CSV and its report."""
         new, average = self._candidates.encode(data), self._candidates.average
         reason = next(iter(average.missing_moments.values()), None)
-        predictions = Predictions(average.predict(new.X, level), reason)
+        predictions = Predictions(average.predict(new.X, level, new.weights), reason)
         return replace(
             self, averaged=replace(self.averaged, new=new, predictions=predictions, level=level)
         )

@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import tracemalloc
 
@@ -192,8 +193,11 @@ def test_many_subsets_are_averaged_exactly_and_their_interval_closely():
     location, scale = np.array([[part.location, part.scale] for part in parts]).swapaxes(0, 1)
     predicted = found.average.predict(new)
     assert_allclose(predicted["mean"], p @ location, rtol=1e-10)
+    unscaled = dataclasses.replace(found.average, thinned=False).predict(new)
     for end, mass in [("lower", 0.025), ("upper", 0.975)]:
-        assert_allclose(p @ stats.t.cdf(predicted[end], 13, location, scale), mass, atol=1e-3)
+        masses = [p @ stats.t.cdf(ends[end], 13, location, scale) for ends in (predicted, unscaled)]
+        error, without_exact_sd = np.abs(np.array(masses) - mass).max(axis=1)
+        assert error < min(1e-3, without_exact_sd)
 
 
 def test_a_term_waits_for_those_it_needs():

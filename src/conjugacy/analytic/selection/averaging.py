@@ -9,12 +9,13 @@ from scipy import special
 
 from conjugacy.analytic.linear.predictive import t_interval, t_mean, t_variance
 from conjugacy.analytic.linear.regression import LinearRegression
+from conjugacy.analytic.linear.rows import checked_weights
 from conjugacy.arrays import Array
 from conjugacy.progress import progress
 
 type Component = tuple[LinearRegression, Sequence[int]]  # a posterior, and its columns of X
 
-NEGLIGIBLE = 1e-16  # a weight that moves no interval
+NEGLIGIBLE = 1e-16  # a probability that moves no interval
 CELLS = 2**18  # models × rows, at once
 
 
@@ -29,11 +30,11 @@ class Spread:
 
 @dataclass(frozen=True, eq=False)
 class Average:
-    """Models with weights. `thinned` ones only stand for the many that `spread` describes."""
+    """Models with probabilities. `thinned` ones only stand for the many that `spread` describes."""
 
     component: Callable[[int], Component]
     keys: Sequence[int]
-    weights: Array
+    probability: Array
     spread: Spread | None = None
     thinned: bool = False
 
@@ -56,43 +57,45 @@ class Average:
         variance = self._existing(np.square(self.spread.root).sum(axis=0))
         return t_mean(self.spread.mean, self.first.df), np.sqrt(variance)
 
-    def predict(self, X: Array, level: float = 0.95) -> dict[str, Array]:
-        """The mean, sd, lower and upper end of a new observation at each row."""
-        blocks = list(self._in_blocks(X, level))
+    def predict(
+        self, X: Array, level: float = 0.95, weights: Array | None = None
+    ) -> dict[str, Array]:
+        """The mean, sd, lower and upper end of a new observation, of its weight, at each row."""
+        blocks = list(self._in_blocks(X, checked_weights(weights, len(X)), level))
         columns = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
         shaped = (values if self.first.several_responses else values[:, 0] for values in columns)
         return dict(zip(("mean", "sd", "lower", "upper"), shaped, strict=True))
 
     @property
     def _counted(self) -> np.ndarray:
-        return self.weights > NEGLIGIBLE
+        return self.probability > NEGLIGIBLE
 
-    def _in_blocks(self, X: Array, level: float) -> Iterator[tuple[Array, ...]]:
+    def _in_blocks(self, X: Array, weights: Array, level: float) -> Iterator[tuple[Array, ...]]:
         step = max(1, CELLS // len(self.components))
         with progress("Averaging predictions", len(X)) as update:
             for start in range(0, len(X), step):
                 update(start)
-                yield self._predict(X[start : start + step], level)
+                yield self._predict(X[start : start + step], weights[start : start + step], level)
 
-    def _predict(self, X: Array, level: float) -> tuple[Array, ...]:
-        df, weights = self.first.df, self.weights[self._counted]
-        parts = [posterior.predictive_parts(X[:, own]) for posterior, own in self.components]
+    def _predict(self, X: Array, weights: Array, level: float) -> tuple[Array, ...]:
+        df, shares = self.first.df, self.probability[self._counted]
+        parts = [fit.predictive_parts(X[:, own], weights=weights) for fit, own in self.components]
         location = np.stack([part.location.reshape(len(X), -1) for part in parts], axis=-1)
         scale = np.stack([part.scale.reshape(len(X), -1) for part in parts], axis=-1)
         # The variance is the mean of the models' variances plus the variance of their means.
-        mean = location @ weights
+        mean = location @ shares
         location -= mean[..., None]
-        variance = (t_variance(scale**2, df) + location**2) @ weights
-        below, above = _interval(location, scale, df, weights, level)
+        variance = (t_variance(scale**2, df) + location**2) @ shares
+        below, above = _interval(location, scale, df, shares, level)
         if self.spread is not None:
-            sampled, (mean, variance) = variance, self._moments(X, self.spread)
+            sampled, (mean, variance) = variance, self._moments(X, weights, self.spread)
             if self.thinned and df > 2:
                 below, above = np.sqrt(variance / sampled) * np.stack([below, above])
         return t_mean(mean, df), np.sqrt(variance), mean + below, mean + above
 
-    def _moments(self, X: Array, spread: Spread) -> tuple[Array, Array]:
+    def _moments(self, X: Array, weights: Array, spread: Spread) -> tuple[Array, Array]:
         uncertainty = np.square(np.tensordot(X, spread.root, (1, 1))).sum(axis=1)
-        noise = spread.noise * self.first.noise.unit**2
+        noise = spread.noise * self.first.noise.unit**2 / weights[:, None]
         return X @ spread.mean, self._existing(noise + uncertainty)
 
     def _existing(self, variance: Array) -> Array:
@@ -101,19 +104,19 @@ class Average:
 
 
 def _interval(
-    location: Array, scale: Array, df: float, weights: Array, level: float
+    location: Array, scale: Array, df: float, shares: Array, level: float
 ) -> tuple[Array, Array]:
     """The central interval of each mixture along the last axis; by symmetry, two lower ends."""
     from scipy.optimize.elementwise import find_root
 
     shape, tail = (2, *location.shape[:-1]), (1 - level) / 2
-    location = np.stack([location, -location]).reshape(-1, len(weights))
+    location = np.stack([location, -location]).reshape(-1, len(shares))
     scale = np.stack([scale, scale]).reshape(location.shape)
-    unit = scale @ weights
+    unit = scale @ shares
 
     def excess(x: Array, row: np.ndarray) -> Array:
         z = ((x * unit[row])[:, None] - location[row]) / scale[row]
-        return special.stdtr(df, z) @ weights / tail - 1
+        return special.stdtr(df, z) @ shares / tail - 1
 
     # A mixture's quantile lies among those of its parts.
     ends = t_interval(location, scale, df, level)[0] / unit[:, None]
