@@ -2,20 +2,24 @@
 
 import difflib
 import re
+import statistics
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from conjugacy.errors import InputError
 
 HEADER_WITHIN_ROWS = 200
-_PADDING = re.compile(r"^[\s\0\u200b\ufeff]+|[\s\0\u200b\ufeff]+$")
+PADDING = " \t\n\r\0\xa0\u2009\u200b\u202f\u3000\ufeff"
+_LONGEST_NAME = 1000
 
 
 def tidy(cell: str) -> str:
     """A cell without its padding, and with each accent stored in one way."""
-    return unicodedata.normalize("NFC", _PADDING.sub("", cell))
+    return unicodedata.normalize("NFC", cell.strip(PADDING))
 
 
+@lru_cache(maxsize=1 << 15)
 def loose(name: str) -> str:
     """What "Bill Length (mm)" and "bill_length_mm" have in common."""
     letters = unicodedata.normalize("NFKD", tidy(name)).casefold()
@@ -24,14 +28,14 @@ def loose(name: str) -> str:
 
 def held(row: Iterable[str], wanted: Collection[str]) -> int:
     """How many of the wanted names a row holds."""
-    cells = {loose(cell) for cell in row}
+    cells = {loose(cell) for cell in row if len(cell) <= _LONGEST_NAME}
     return sum(loose(name) in cells for name in wanted)
 
 
 def header_row(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     """The index of the first row that holds every name, or else of the likeliest header."""
     widths = [sum(1 for cell in row if cell.strip()) for row in rows[:HEADER_WITHIN_ROWS]]
-    usual = sorted(filled := [width for width in widths if width] or [0])[len(filled) // 2]
+    usual = statistics.median_high([width for width in widths if width] or [0])
     best, best_score = 0, (-1, False)
     for index, width in enumerate(widths):
         # A title may repeat a column's name, but it is narrower than the table.

@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conjugacy.arrays import Array
+from conjugacy.tables.header import PADDING
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "."])
 _MISSING_NUMBERS = sorted(MISSING | {"None", "none", "na", "Na", "NAN"})
-_PADDING = ' \t\n\r\0\xa0\u202f\u200b\ufeff"'
+_PADDING = PADDING + '"'
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPACED = r"^[+-]?\d{1,3}([ \xa0\x{202f}\x{2009}'’]\d{3})+([.,]\d*)?$"
 TWO_READINGS = r"^\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*$"

@@ -122,7 +122,7 @@ class Reader:
 
 
 def _sample(columns: list[Any], shares: int = 1) -> Iterator[str]:
-    rows = max(_CELLS_SAMPLED // (shares * len(columns)), 10)
+    rows = max(_CELLS_SAMPLED // (shares * len(columns)), 3)
     for cells in columns:
         first = cells[:_ROWS_SEARCHED]
         yield from first.filter(pc.match_substring_regex(first, "[.,]"))[:rows].to_pylist()
