@@ -48,7 +48,7 @@ RATE = Exercise(
     "posterior too.",
     solution=solutions.rate_posterior,
     why="The product has r to the power a + Σy − 1, which is a shape of a + Σy. Being off by 1 in "
-    "20,000 moves the mean by 0.007 sd. It would take millions of draws to see that.",
+    "20,000 moves the mean by 0.007 sd. It would take about a million draws to see that.",
 )
 
 NOISE = Exercise(

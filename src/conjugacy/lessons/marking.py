@@ -34,25 +34,29 @@ class Exercise:
     solution: Answer
     why: str
 
-    def mark(self, answer: Answer) -> Marked:
-        """Check an answer against the model, and say what is wrong with it."""
+    def mark(self, answer: Answer, spoil: bool = True) -> Marked:
+        """Check an answer, and say what is wrong with it: at once if `spoil`, else when asked."""
         try:
             result = conjugacy.check(**self.case(answer), seed=SEED)
         except InputError as error:
             return Marked(html.body([Banner("not marked", str(error), self.given)]), None)
-        return Marked(html.body(explanation(result, self.given)), result)
+        shown = html.body(explanation(result, self.given))
+        if result.verdict == "fail" and not spoil:
+            teaser = Banner("fail", "The check finds a bug. Can you name it?")
+            shown = html.body([teaser]) + folded("Diagnosis", shown)
+        return Marked(shown, result)
 
     def help(self) -> View:
         """The hint and the solution, both hidden."""
-        solved = [Code(inspect.getsource(self.solution)), Text(self.why)]
+        solved: list[Block] = [Code(inspect.getsource(self.solution)), Text(self.why)]
         hint = html.body([Text(self.hint)])
         return View(folded("Hint", hint) + folded("Solution", html.body(solved)))
 
 
 def explanation(result: Result, given: str) -> Iterator[Block]:
     """The verdict, each finding, and the claim beside the draws."""
-    checks = ", ".join(f"{name} check: {outcome}" for name, outcome in result.checks.items())
-    yield Banner(result.verdict, result.summary, f"{given} ({checks.capitalize()}.)")
+    checks = " ".join(f"{name.title()} check: {said}." for name, said in result.checks.items())
+    yield Banner(result.verdict, result.summary, f"{given} {checks}")
     for entry in result.entries:
         for finding in entry.findings:
             if finding.text not in result.summary:

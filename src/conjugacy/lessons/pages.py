@@ -11,7 +11,6 @@ from markdown_it import MarkdownIt
 from conjugacy.lessons import Lesson
 from conjugacy.lessons.cells import Cell, read_cells, relinked
 from conjugacy.lessons.controls import Setting
-from conjugacy.lessons.marking import Marked
 from conjugacy.lessons.views import View, asset, stylesheet
 from conjugacy.reports.mathml import mathml
 
@@ -50,9 +49,8 @@ def _parts(lesson: Lesson) -> Iterator[str]:
             yield _experiment(shown, next(cells), namespace)
         elif isinstance(shown, View):
             yield shown.html
-        if isinstance(shown, Marked):
-            how = f"<code>conjugacy teach {lesson.number}</code>"
-            yield f'<p class="aside">To have your own answer marked, run {how}.</p>'
+    how = f"<code>conjugacy teach {lesson.number}</code>"
+    yield f'<p class="aside">This page cannot mark answers. To try your own, run {how}.</p>'
 
 
 def _experiment(setting: Setting, cell: Cell, namespace: dict[str, Any]) -> str:
@@ -76,6 +74,8 @@ def prose(markdown: str) -> str:
     """Markdown as HTML, with its LaTeX as MathML."""
     formulas = (_formula(*pair) for pair in _MATHS.findall(markdown))
     rendered = MarkdownIt().enable("table").render(_MATHS.sub(_PLACE, markdown))
+    # A formula keeps its punctuation on its own line.
+    rendered = re.sub(f"{_PLACE}[.,:?']", r'<span class="joined">\g<0></span>', rendered)
     return re.sub(_PLACE, lambda _: next(formulas), rendered)
 
 

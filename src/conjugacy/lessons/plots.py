@@ -21,9 +21,23 @@ def points(ax: Any, x: Array, y: Array) -> None:
     ax.set(xlabel="x", ylabel="y")
 
 
-def mark(ax: Any, point: Any, look: Look) -> None:
-    """One point in weight space."""
-    ax.plot(*point, **{**look, "linestyle": "none"}, marker="o", markeredgecolor="white", zorder=5)
+def mark(ax: Any, point: Any, look: Look, above: bool = True) -> None:
+    """One point in weight space, with its name beside it."""
+    ax.plot(*point, "o", color=look["color"], markersize=7, markeredgecolor="white", zorder=6)
+    ax.annotate(
+        look["label"],
+        point,
+        xytext=(0, 8 if above else -15),
+        textcoords="offset points",
+        ha="center",
+        bbox={"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1},
+        zorder=5,
+    )
+
+
+def pointer(ax: Any, x: float) -> None:
+    """Where the slider stands."""
+    ax.axvline(x, color=style.GREY, linewidth=0.8, marker="v", markevery=[1], clip_on=False)
 
 
 def band(ax: Any, x: Array, interval: tuple[Array, Array], look: Look = style.EXACT) -> None:
@@ -54,7 +68,8 @@ def histogram(
 
 def density(ax: Any, distribution: Any, look: Look = style.EXACT, window: Window = None) -> None:
     """A SciPy distribution, by default over all but its far tails."""
-    x = np.linspace(*np.ravel(window or distribution.interval(0.999)), 200)
+    low, high = np.ravel(window or distribution.interval(0.999))
+    x = np.linspace(low, high, 200)
     ax.plot(x, distribution.pdf(x), **look)
 
 

@@ -1,7 +1,9 @@
 """marimo's editor, on the loopback address and with everything that reaches the network off."""
 
+import json
 import os
 import secrets
+import signal
 import socket
 import subprocess
 import sys
@@ -29,6 +31,7 @@ _SETTINGS = (
     "sharing.molab=false",
     "display.theme=light",
     "display.cell_output=below",
+    f"display.custom_css={json.dumps([str(Path(__file__).with_name('editor.css'))])}",
     "runtime.auto_instantiate=true",
     "runtime.on_cell_change=autorun",
     "save.autosave=after_delay",
@@ -52,7 +55,8 @@ def serving(folder: Path, port: int = 0) -> Iterator[Server]:
     """Serve the notebooks in `folder` for the length of the block; on a free port by default."""
     port, token = _free(port), secrets.token_urlsafe(16)
     command = [
-        *(sys.executable, "-P", "-m", "marimo", "--quiet", "--yes", "edit", str(folder.resolve())),
+        *(sys.executable, "-P", "-m", "marimo", "--quiet", "--yes", "--log-level", "error"),
+        *("edit", str(folder.resolve())),
         *("--host", HOST, "--port", str(port), "--token", "--token-password-file", "-"),
         *("--headless", "--skip-update-check", "--no-sandbox"),
         *(word for setting in _SETTINGS for word in ("--config", setting)),
@@ -89,7 +93,8 @@ def _wait_until_listening(process: subprocess.Popen[bytes], port: int) -> None:
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
+    # After an interrupt marimo closes its kernels in order. Windows cannot send one.
+    process.send_signal(signal.SIGTERM if os.name == "nt" else signal.SIGINT)
     try:
         process.wait(_STOP_SECONDS)
     except subprocess.TimeoutExpired:

@@ -74,14 +74,15 @@ def _(flips, grid, outcomes, prior):
     _heads = int(outcomes[: flips.value].sum())
     _posterior = prior.update(_heads, flips.value).distribution()
     _likelihood = stats.binom.pmf(_heads, flips.value, grid)
+    _likelihood /= np.trapezoid(_likelihood, grid)
     _product = prior.distribution().pdf(grid) * _likelihood
+    _top = 1.05 * max(_likelihood.max(), _posterior.pdf(grid).max())
 
     def _factors(ax):
         """The prior and the likelihood."""
         ax.plot(grid, prior.distribution().pdf(grid), **style.PRIOR)
-        scaled = _likelihood / np.trapezoid(_likelihood, grid)
-        ax.plot(grid, scaled, **style.MLE | {"label": "likelihood, rescaled"})
-        ax.set(xlabel="chance of heads, p", ylabel="density", ylim=(0, None))
+        ax.plot(grid, _likelihood, **style.MLE | {"label": "likelihood, rescaled"})
+        ax.set(xlabel="chance of heads, p", ylabel="density", ylim=(0, _top))
 
     def _result(ax):
         """Their product, which lies on the exact posterior."""
@@ -89,7 +90,7 @@ def _(flips, grid, outcomes, prior):
         scaled = _product / np.trapezoid(_product, grid)
         look = style.DATA | {"label": "their product, rescaled", "color": style.INK}
         ax.plot(grid[::8], scaled[::8], **look)
-        ax.set(xlabel="chance of heads, p", ylabel="density", ylim=(0, None))
+        ax.set(xlabel="chance of heads, p", ylabel="density", ylim=(0, _top))
 
     _caption = (
         f"Heads: {_heads} of {flips.value}. The chance of heads next is {_posterior.mean():.2f}."
@@ -106,7 +107,7 @@ def _():
     density is a power of $p$ times a power of $1 - p$, and so is the likelihood of $h$ heads and
     $t$ tails. Multiplying them adds the powers:
 
-    $$p^{a-1}(1-p)^{b-1} \times p^{h}(1-p)^{t} \qquad = p^{a+h-1}(1-p)^{b+t-1}$$
+    $$p^{a-1}(1-p)^{b-1} \times p^{h}(1-p)^{t} = p^{a+h-1}(1-p)^{b+t-1}$$
 
     So the posterior is $\text{Beta}(a + h, b + t)$, and it can serve as the prior for the next
     flip. A family of priors that the data never lead out of is **conjugate** to the likelihood.
@@ -116,8 +117,8 @@ def _():
     The update treats $a$ just like heads and $b$ just like tails. The prior acts as $a + b$ flips
     that you imagine having seen. The posterior mean pools them with the $n = h + t$ real ones:
 
-    $$\frac{a + h}{a + b + n} \qquad = \frac{a + b}{a + b + n} \cdot \frac{a}{a + b}
-    \qquad + \frac{n}{a + b + n} \cdot \frac{h}{n}$$
+    $$\frac{a + h}{a + b + n} = s \, \frac{a}{a + b} + (1 - s) \, \frac{h}{n},
+    \qquad s = \frac{a + b}{a + b + n}.$$
 
     Here are 16 heads in 20 real flips. How many imagined flips, half of them heads, pull the mean
     halfway back to 0.5?
@@ -144,7 +145,7 @@ def _(grid, imagined):
 
     _share = imagined.value / (imagined.value + 20)
     _caption = (
-        f"The prior has {_share:.0%} of the say. The posterior mean is {_posterior.mean():.3f}."
+        f"The prior's share s is {_share:.0%}. The posterior mean is {_posterior.mean():.3f}."
     )
     show(figure(_pull, caption=_caption))
 
@@ -196,7 +197,7 @@ def _():
     again. `waits` holds those numbers. The prior is $\text{Beta}(a, b)$. What is the posterior?
 
     The function below has a mistake. Mend it and run it (Shift+Enter). `conjugacy.check` then
-    compares your answer with the model.
+    compares your answer with the model twice: with its density, and with draws from it.
     """)
 
 

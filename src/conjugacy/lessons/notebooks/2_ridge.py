@@ -20,12 +20,12 @@ def _():
     mo.md(r"""
     # 2. From least squares to ridge
 
-    Ten points come from a smooth curve, with noise. We model each $y$ as $w^\top x$ plus normal
-    noise of precision $\beta$, which is one over its variance. Here $x$ holds the powers of the
-    input, so the fit is a polynomial with weights $w$. Stack the $x$'s as the rows of $X$.
+    Ten points come from a smooth curve, with noise. We fit a polynomial with weights $w$. Each row
+    of $X$ holds the powers $1, x, x^2, \ldots$ of one input, and $y = Xw$ plus normal noise. The
+    noise has **precision** $\beta$, which is one over its variance.
 
-    The weights that make the data most probable are the **maximum likelihood estimate**. They are
-    the ones with the least squared error:
+    The weights that make the data most probable are the **maximum likelihood estimate** (MLE).
+    They are the ones with the least squared error:
 
     $$w_\text{MLE} = (X^\top X)^{-1} X^\top y$$
     """)
@@ -37,8 +37,8 @@ def _():
         "Degree 9 passes through all ten points. Degree 3 misses them all. Which is closer to new "
         "points from the same curve?",
         {
-            "Degree 9": "It fits the noise in these ten points, and new points have other noise.",
             "Degree 3": "It has too few weights to follow the noise, so it follows the curve.",
+            "Degree 9": "It fits the noise in these ten points, and new points have other noise.",
             "They are about equal": "Both contain a good cubic, but degree 9 has no reason to pick "
             "it.",
         },
@@ -75,7 +75,7 @@ def _():
         old, new = np.transpose(errors)
         ax.plot(settings, old, color=style.GREY, linestyle="--", label="error on the ten points")
         ax.plot(settings, new, color=style.GREEN, label="error on new points")
-        ax.axvline(chosen, color=style.GREY, alpha=0.2, linewidth=8)
+        plots.pointer(ax, chosen)
         ax.set(ylabel="root mean square error", ylim=(0, None))
 
     return draw_errors, fitted, grid, noise_sd, truth, x, y
@@ -129,14 +129,14 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    ratio = slider("λ/β", [1e-8, 1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1, 1, 10, 100], value=1e-6)
-    ratio
-    return (ratio,)
+    power = slider("log₁₀(λ/β)", range(-8, 3), value=-6)
+    power
+    return (power,)
 
 
 @app.cell(hide_code=True)
-def _(draw_errors, fitted, grid, ratio, truth, x, y):
-    _curve, (_old, _new) = fitted(9, ratio.value)
+def _(draw_errors, fitted, grid, power, truth, x, y):
+    _curve, (_old, _new) = fitted(9, 10.0**power.value)
 
     def _fit(ax):
         """The MAP polynomial beside the least-squares one."""
@@ -149,7 +149,7 @@ def _(draw_errors, fitted, grid, ratio, truth, x, y):
     def _errors(ax):
         """The two errors against λ/β."""
         powers = np.linspace(-8, 2, 21)
-        draw_errors(ax, powers, [fitted(9, 10**p)[1] for p in powers], np.log10(ratio.value))
+        draw_errors(ax, powers, [fitted(9, 10**p)[1] for p in powers], power.value)
         ax.set(xlabel="log₁₀(λ/β)")
 
     _caption = f"The error is {_old:.2f} on the ten points, and {_new:.2f} on new ones."
@@ -194,10 +194,10 @@ def _(line_ratio, noise_sd, x, y):
         plots.dots(ax, _draws)
         plots.rings(ax, here.coefficients)
         ax.plot(*path.T, **style.MAP | {"label": "path of the MAP"}, zorder=4)
-        for name, point, look in [("MLE", here.mle, style.MLE), ("prior mean", _m, style.PRIOR)]:
-            plots.mark(ax, point, look | {"label": name})
-        plots.mark(ax, here.map, style.MAP)
-        ax.set(xlim=(-0.35, 0.9), ylim=(-0.35, 1.3))
+        plots.mark(ax, here.mle, style.MLE)
+        plots.mark(ax, _m, style.PRIOR | {"label": "prior mean"})
+        plots.mark(ax, here.map, style.MAP, above=False)
+        ax.set(xlim=(-0.35, 0.95), ylim=(-0.45, 1.25))
 
     show(figure(_journey, caption="The posterior of a line's two weights, over draws from NUTS."))
 

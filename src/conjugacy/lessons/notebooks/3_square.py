@@ -47,7 +47,8 @@ def _():
     mo.md(r"""
     ## One point at a time
 
-    Add points. Each posterior is the prior for the next point.
+    With no points, you see the prior. Add one, then another. Each posterior is the prior for the
+    next point.
     """)
 
 
@@ -82,7 +83,7 @@ def _(posteriors, seen, true_w, x, y):
         plots.rings(ax, posteriors[_n].coefficients, style.EXACT | {"linewidth": 1.2})
         ax.plot(*_lines.T, **style.DATA | {"color": style.BLUE, "label": None})
         plots.mark(ax, true_w, style.TRUTH)
-        ax.set(xlim=(-2.2, 2.2), ylim=(-2.2, 2.2))
+        ax.set(xlim=(-2.9, 2.9), ylim=(-2.2, 2.2), aspect="equal")
 
     def _data(ax):
         """Twenty lines drawn from the posterior, and the points so far."""
@@ -102,10 +103,10 @@ def _():
     ## The derivation
 
     The rings are always ellipses, because the posterior is always normal. Here is why. The noise
-    has precision $\beta$, each weight's prior has precision $\lambda$, and each row of $X$ is a
-    point.
+    has precision $\beta$, each weight's prior has precision $\lambda$, and each row of $X$ is
+    $(1, x)$ for one point.
 
-    **Step 1. Multiply.** Likelihood times prior is proportional to $\exp(-E/2)$, where
+    **Step 1. Multiply.** Likelihood times prior is proportional to $e^{-E/2}$, where
 
     $$E(w) = \beta \|y - Xw\|^2 + \lambda w^\top w.$$
 
@@ -117,7 +118,7 @@ def _():
 
     **Step 3. Complete the square.** Put $\mu = A^{-1} b$. Since $A$ is symmetric,
 
-    $$E(w) = (w - \mu)^\top A (w - \mu) \qquad + (c - \mu^\top A \mu).$$
+    $$E(w) = (w - \mu)^\top A (w - \mu) + (c - \mu^\top A \mu).$$
 
     **Step 4. Recognise it.** The last bracket has no $w$ in it, so rescaling removes it. What is
     left is the exponent of a normal with mean $\mu$ and covariance $\Sigma = A^{-1}$.
@@ -126,7 +127,7 @@ def _():
     $y$ a row. The result is the same:
 
     | Precisions; points in rows | Variances; points in columns |
-    |---|---|
+    |:--|:--|
     | $\beta$ and $\lambda$ | $1/\sigma_\epsilon^2$ and $1/\sigma_w^2$ |
     | $A = \beta X^\top X + \lambda I$ | $A = X X^\top / \sigma_\epsilon^2 + I / \sigma_w^2$ |
     | $\Sigma = A^{-1}$ | $\Sigma = A^{-1}$ |
@@ -166,8 +167,8 @@ def in_columns(w, X, y, var_e, var_w):
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
-    Move the slope. The first three rows change together. The last tests step 4: it takes away the
-    exponent of the library's posterior $q$, and what remains must not depend on $w$.
+    Move the slope. The first three rows change together. The last tests step 4: it subtracts the
+    square that `conjugacy`'s own posterior implies, and what remains must not move.
     """)
 
 
@@ -189,7 +190,7 @@ def _(X, noise_sd, posteriors, prior_sd, slope, y):
             ["step", "in rows", "in columns"],
             [
                 *zip(["1. E", "2. E, expanded", "3. E, as a square"], _rows, _columns, strict=True),
-                ["4. E, less the exponent of q", _rows[2] - _exponent, _columns[2] - _exponent],
+                ["4. E, less the square", _rows[2] - _exponent, _columns[2] - _exponent],
             ],
             ".6f",
         )

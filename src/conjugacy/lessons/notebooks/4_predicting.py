@@ -22,12 +22,12 @@ def _():
     # 4. Predicting
 
     We have fitted a line, and its weights have the posterior $N(\mu, \Sigma)$. What will $y$ be at
-    a new input $x_*$? The **plug-in** answer takes the best line as true, and adds noise of
-    precision $\beta$. The **posterior predictive** averages over every line that the posterior
-    allows.
+    a new input $x$, whose row is $x_* = (1, x)$? The **plug-in** answer takes the best line as
+    true, and adds noise of precision $\beta$. The **posterior predictive** averages over every
+    line that the posterior allows.
 
     | | Mean | Variance |
-    |---|---|---|
+    |:--|:--|:--|
     | plug-in | $\mu^\top x_*$ | $1/\beta$ |
     | posterior predictive | $\mu^\top x_*$ | $1/\beta + x_*^\top \Sigma x_*$ |
     """)
@@ -69,7 +69,7 @@ def _():
 
     def data(n):
         x = np.linspace(-1, 1, n)
-        return line(x), np.random.default_rng(3).normal(0.5 + 0.4 * x, noise_sd)
+        return line(x), np.random.default_rng(0).normal(0.5 + 0.4 * x, noise_sd)
 
     return data, grid, line, noise_sd, plug_in, prior, prior_sd
 
@@ -92,7 +92,7 @@ def _(count, data, grid, line, plug_in, prior):
         plots.band(ax, grid, _parts.interval(), style.EXACT | {"label": "exact predictive"})
         plots.edges(ax, grid, _posterior.map_predictive(line(grid)).interval(0.95), plug_in)
         plots.points(ax, _X[:, 1], _y)
-        ax.set_ylim(-4, 7)
+        ax.set_ylim(-4, 9)
 
     def _variance(ax):
         """The predictive variance, split into its two parts."""
@@ -200,7 +200,7 @@ def _(draws, eight, line, noise_sd, plug_in, where):
         plots.density(ax, eight.predictive(_new))
         plots.histogram(ax, _y, "new y")
         plots.density(ax, eight.map_predictive(_new), plug_in)
-        ax.set_xlim(-4, 7)
+        ax.set_xlim(-2, 10)
 
     _sd = eight.predictive_parts(_new).sd[0]
     _caption = (
@@ -214,8 +214,9 @@ def _():
     mo.md(r"""
     ## Exercise
 
-    You will take $m$ new measurements at the same input $x$, and report their average. What is its
-    predictive distribution? This attempt divides the variance by $m$, as one does for an average.
+    You will take $m$ new measurements at one input, whose row is `x`, and report their average.
+    What is its predictive distribution? This attempt divides the variance by $m$, as one does for
+    an average.
     """)
 
 

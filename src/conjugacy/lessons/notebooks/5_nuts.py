@@ -8,7 +8,8 @@ with app.setup(hide_code=True):
     import numpy as np
     from scipy import stats
 
-    from conjugacy import Sampler, check, models
+    import conjugacy
+    from conjugacy import Sampler, models
     from conjugacy.analytic import GammaPoisson
     from conjugacy.lessons import exercises, plots
     from conjugacy.lessons.controls import slider
@@ -26,15 +27,16 @@ def _():
     draws, we need to know how far off is too far.
 
     Our example is a help desk that gets 4, 6 and 11 calls in three hours. The counts are Poisson
-    with an unknown rate $r$. A gamma prior on $r$ gives a gamma posterior, with mean 3.83 and sd
-    0.80.
+    with an unknown rate $r$. A gamma prior on $r$, with shape 2 and rate 3, gives a gamma
+    posterior, with mean 3.83 and sd 0.80.
     """)
 
 
 @app.cell(hide_code=True)
 def _():
     guess(
-        "With 1,000 draws the mean is off by about 0.025. How many draws bring that to 0.0025?",
+        "With 1,000 independent draws the mean is off by about 0.025. How many draws bring that to "
+        "0.0025?",
         {
             "10,000": "That gives about 0.008. The error falls more slowly than the work grows.",
             "100,000": "The error falls as one over the square root, so each digit costs 100 times "
@@ -131,21 +133,22 @@ def _():
 def _(errors, ess, exact, mcse, per_chain):
     _n = per_chain.value
     _scores = errors[_n] / mcse[_n]
+    _theory = style.EXACT | {"label": "theory"}
 
     def _falling(ax):
         """The typical error against the ESS, on log scales."""
         sizes = np.array([each.mean() for each in ess.values()])
         typical = [np.mean(each**2) ** 0.5 for each in errors.values()]
-        ax.loglog(sizes, exact.std() / np.sqrt(sizes), **style.EXACT)
+        ax.loglog(sizes, exact.std() / np.sqrt(sizes), **_theory)
         ax.plot(sizes, typical, **style.SAMPLED | {"linestyle": "none"}, marker="o")
-        ax.axvline(ess[_n].mean(), color=style.GREY, alpha=0.2, linewidth=12)
+        plots.pointer(ax, ess[_n].mean())
         plots.plain_ticks(ax.xaxis, [50, 100, 200, 500, 1000])
         plots.plain_ticks(ax.yaxis, [0.02, 0.05, 0.1])
         ax.set(xlabel="ESS", ylabel="root mean square error")
 
     def _standardised(ax):
         """The errors in units of MCSE, under a standard normal."""
-        plots.density(ax, stats.norm())
+        plots.density(ax, stats.norm(), _theory)
         plots.histogram(ax, _scores, "error / MCSE", (-4, 4), bins=16)
 
     _caption = (
@@ -164,7 +167,7 @@ def _():
     ## A mistake that draws cannot see
 
     An error smaller than a few MCSE is lost in that noise. The **exact check** uses no averages.
-    By Bayes' rule, if $q$ is the posterior then
+    By Bayes' rule, if $q$ is the posterior given the counts $y$, then
 
     $$\log p(r, y) - \log q(r) = \log p(y)$$
 
@@ -183,8 +186,8 @@ def _():
 @app.cell(hide_code=True)
 def _(counts, mistake, model, posterior):
     _claim = stats.gamma(posterior.shape, scale=(1 + mistake.value / 100) / posterior.rate)
-    _sampled = check(model, {"rate": _claim}, exact=False, seed=1)
-    _exact = check(model, {"rate": _claim}, sample=False, seed=1)
+    _sampled = conjugacy.check(model, {"rate": _claim}, exact=False, seed=1)
+    _exact = conjugacy.check(model, {"rate": _claim}, sample=False, seed=1)
 
     def _draws(ax):
         """The claim over the draws."""
@@ -202,9 +205,12 @@ def _(counts, mistake, model, posterior):
         reach = max(np.ptp(gap), 1e-12)
         ax.set(xlabel="rate r", ylabel="log p − log q, less its mean", ylim=(-reach, reach))
 
+    _caption = (
+        f"What each check sees of a mistake of {mistake.value:g}%. Watch the scale on the right."
+    )
     _by_draws, _by_density = _sampled.entries[0], _exact.entries[0]
     show(
-        figure(_draws, _flatness, caption="What each check sees. Note the scale on the right."),
+        figure(_draws, _flatness, caption=_caption),
         table(
             ["check", "verdict", "found", "allowed"],
             [

@@ -91,9 +91,9 @@ def _(count):
         plots.plain_ticks(ax.yaxis, [0.0001, 0.01, 1])
 
     _caption = (
-        f"Degrees of freedom: {_posterior.df:g}. A 95% interval needs ± {_t.ppf(0.975):.2f} "
+        f"Degrees of freedom: {_posterior.df:g}. A 95% interval needs ±{_t.ppf(0.975):.2f} "
         "standard "
-        "errors, where a normal needs ± 1.96."
+        "errors, where a normal needs ±1.96."
     )
     show(figure(_middle, _tails, caption=_caption))
 
@@ -152,7 +152,8 @@ def _():
     A model that is too simple cannot produce the data. One that is too flexible can produce so
     many other data sets that each gets little probability. No points need be held out to see this.
 
-    These 20 points come from a polynomial. The noise is known again. Which degree made them?
+    These 20 points come from a polynomial. The noise is known again. Find the degree that the
+    evidence likes best. What do the higher ones gain?
     """)
 
 
@@ -166,9 +167,9 @@ def _():
         prior = KnownNoiseRegression(noise_sd=noise_sd, prior_precision=precision)
         return prior.update(PolynomialBasis(degree)(x), y)
 
-    def draw_fit(ax, predictive):
-        plots.band(ax, grid, predictive.interval(0.95))
-        ax.plot(grid, predictive.mean(), **style.EXACT)
+    def draw_fit(ax, predictive, look=style.EXACT):
+        plots.band(ax, grid, predictive.interval(0.95), look)
+        ax.plot(grid, predictive.mean(), **look)
         plots.points(ax, x, y)
         ax.set_ylim(-2, 3)
 
@@ -194,10 +195,13 @@ def _(degree, draw_fit, grid, polynomial):
     def _by_degree(ax):
         """Each degree's share of the evidence."""
         ax.bar(range(10), 100 * _shares, color=style.GREEN, label="evidence")
-        ax.axvline(degree.value, color=style.GREY, alpha=0.2, linewidth=18)
+        plots.pointer(ax, degree.value)
         ax.set(xlabel="degree", ylabel="share of the evidence, %", xticks=range(10))
 
-    _caption = f"Degree {degree.value} has a log evidence of {_evidence[degree.value]:.1f}."
+    _caption = (
+        "The band is the 95% predictive interval. The log evidence is "
+        f"{_evidence[degree.value]:.1f}."
+    )
     show(figure(_fit, _by_degree, caption=_caption))
 
 
@@ -213,14 +217,14 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    precision = slider("λ", [1e-5, 1e-4, 0.001, 0.01, 0.1, 1, 10, 100], value=1e-4)
-    precision
-    return (precision,)
+    power = slider("log₁₀ λ", range(-5, 3), value=-4)
+    power
+    return (power,)
 
 
 @app.cell(hide_code=True)
-def _(draw_fit, grid, polynomial, precision):
-    _posterior = polynomial(9, precision.value)
+def _(draw_fit, grid, polynomial, power):
+    _posterior = polynomial(9, 10.0**power.value)
 
     def _fit(ax):
         """The predictive mean and 95% interval."""
@@ -230,7 +234,7 @@ def _(draw_fit, grid, polynomial, precision):
         """The log evidence against λ."""
         powers = np.linspace(-5, 2, 29)
         ax.plot(powers, [polynomial(9, 10**p).log_evidence for p in powers], color=style.GREEN)
-        ax.axvline(np.log10(precision.value), color=style.GREY, alpha=0.2, linewidth=8)
+        plots.pointer(ax, power.value)
         ax.set(xlabel="log₁₀ λ", ylabel="log evidence")
 
     show(figure(_fit, _by_precision, caption=f"The log evidence is {_posterior.log_evidence:.1f}."))
@@ -255,7 +259,7 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    bumps = slider("Bumps", [3, 4, 5, 6, 8, 10, 12, 24], value=5)
+    bumps = slider("Bumps", [3, 4, 5, 6, 8, 10, 12, 24], value=6)
     bumps
     return (bumps,)
 
@@ -273,16 +277,17 @@ def _(bumps, draw_fit, grid, noise_sd, x, y):
     _finite = _prior.update(_basis(x), y).predictive(_basis(grid))
     _kernel = SquaredExponential(length=np.sqrt(2) * _width, sd=1)
     _limit = GaussianProcess(kernel=_kernel, noise_sd=noise_sd).update(x, y).predictive(grid)
+    _bumpy = style.EXACT | {"label": "with bumps"}
     _look = {"color": style.GREEN, "linestyle": "--", "label": "Gaussian process"}
 
     def _fit(ax):
         """The fit with bumps, and the Gaussian process's interval."""
-        draw_fit(ax, _finite)
+        draw_fit(ax, _finite, _bumpy)
         plots.edges(ax, grid, _limit.interval(0.95), _look)
 
     def _covariance(ax):
         """The prior covariance between the curve at 0 and at x."""
-        ax.plot(grid, _variance * _basis(grid) @ _basis([0])[0], **style.EXACT)
+        ax.plot(grid, _variance * _basis(grid) @ _basis([0])[0], **_bumpy)
         ax.plot(grid, _kernel(grid[:, None], np.zeros((1, 1))), **_look)
         ax.set(xlabel="x", ylabel="prior covariance k(0, x)")
 
@@ -299,7 +304,7 @@ def _():
     Go back to unknown noise, with its conjugate prior. Find the posterior of $\sigma^2$, with $w$
     integrated out. The joint density is proportional to
 
-    $$(\sigma^2)^{-a - 1 - (N + D)/2} \qquad \times
+    $$(\sigma^2)^{-a - 1 - (N + D)/2}
     \exp\left(-\frac{2b + \|y - Xw\|^2 + \lambda w^\top w}{2\sigma^2}\right).$$
 
     `mu` is the posterior mean of $w$. This attempt reads off the shape and the scale too hastily.

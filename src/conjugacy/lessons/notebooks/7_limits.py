@@ -64,7 +64,7 @@ def _():
 def _():
     _rng = np.random.default_rng(3)
     true_w = np.array([1.5, -1, 0, 0, 0, 0])
-    X = _rng.normal(size=(20, 6))
+    X = _rng.normal(size=(50, 6))
     y = _rng.normal(X @ true_w, 1)
     approximation = style.EXACT | {"label": "closed form (approximate)"}
     return X, approximation, true_w, y
@@ -72,7 +72,7 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    spread = slider("Prior sd", [0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 3], value=1)
+    spread = slider("Prior sd", [0.02, 0.03, 0.05, 0.1, 0.2, 0.5, 1, 3], value=1)
     spread
     return (spread,)
 
@@ -84,12 +84,10 @@ def _(X, spread, true_w, y):
     def _weights(ax):
         at = np.arange(1, 7)
         ax.axhline(0, color=style.GREY, linewidth=0.6)
-        ax.plot(
-            at - 0.12, _fit.mean, "s", color=style.GREY, label="ridge: MAP under a normal prior"
-        )
-        ax.plot(at + 0.12, _fit.l1_map, "o", color=style.PURPLE, label="lasso: MAP under a Laplace")
-        ax.plot(at, true_w, "_", color=style.VERMILION, markersize=34, label="truth")
-        ax.set(xlabel="input", ylabel="weight", ylim=(-1.4, 1.9))
+        ax.plot(at - 0.12, _fit.mean, "s", color=style.INK, label="ridge (normal prior)")
+        ax.plot(at + 0.12, _fit.l1_map, "o", color=style.PURPLE, label="lasso (Laplace prior)")
+        ax.plot([at - 0.3, at + 0.3], [true_w, true_w], **style.TRUTH)
+        ax.set(xlabel="input", xticks=at, ylabel="weight", ylim=(-1.4, 2))
 
     _caption = (
         f"Weights at exactly zero: {np.sum(_fit.l1_map == 0)} by the lasso, and none by ridge."
@@ -102,14 +100,14 @@ def _():
     mo.md(r"""
     ## But no sparse posterior
 
-    Now sample the posterior under the Laplace prior. The closed form beside it is the posterior
-    under the normal prior.
+    Now sample the posterior under the Laplace prior. The first weight matters, and the sixth does
+    not. The closed form beside it is the posterior under the normal prior.
     """)
 
 
 @app.cell(hide_code=True)
 def _():
-    sampled_spread = slider("Prior sd", [0.1, 0.2, 0.3, 0.5, 1], value=0.2)
+    sampled_spread = slider("Prior sd", [0.05, 0.1, 0.2, 0.5, 1], value=0.2)
     sampled_spread
     return (sampled_spread,)
 

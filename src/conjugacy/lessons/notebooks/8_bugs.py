@@ -31,16 +31,16 @@ def _():
     guess(
         "You have derived a posterior, and will test it on one problem. Which is the best test?",
         {
+            "Noise sd 3, prior mean 5 and sd 2, 4 points": "No number is 0 or 1, no two coincide, "
+            "and "
+            "both the prior and the data matter.",
             "Noise sd 1, prior N(0, 1), 10 points": "At 1, an sd equals its variance and its "
             "precision. At 0, a forgotten prior mean changes nothing.",
-            "Noise sd 3, prior mean 1 and sd 2, a million points": "So many points drown the "
+            "Noise sd 3, prior mean 5 and sd 2, a million points": "So many points drown the "
             "prior, "
             "and its mistakes with it.",
-            "Noise sd 3, prior mean 1 and sd 2, 3 points": "No two quantities coincide, and both "
-            "the "
-            "prior and the data matter.",
         },
-        right="Noise sd 3, prior mean 1 and sd 2, 3 points",
+        right="Noise sd 3, prior mean 5 and sd 2, 4 points",
     )
 
 
@@ -112,8 +112,8 @@ def _(muddled, wrong, y):
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
-    Each of the next four functions has one bug. Read it and name the bug before you read the
-    verdict. Then mend it.
+    Each of the next four functions has one bug. Read it and name the bug before you open the
+    diagnosis. Then mend it.
 
     ## Bug 1: calls to a help desk
 
@@ -130,7 +130,7 @@ def calls_posterior(a, b, counts):
 
 @app.cell(hide_code=True)
 def _():
-    exercises.CALLS.mark(calls_posterior)
+    exercises.CALLS.mark(calls_posterior, spoil=False)
 
 
 @app.cell(hide_code=True)
@@ -156,7 +156,7 @@ def mean_posterior(y, noise_sd, prior_mean, prior_sd):
 
 @app.cell(hide_code=True)
 def _():
-    exercises.MEAN.mark(mean_posterior)
+    exercises.MEAN.mark(mean_posterior, spoil=False)
 
 
 @app.cell(hide_code=True)
@@ -183,7 +183,7 @@ def log_evidence(X, y, noise_sd, prior_sd):
 
 @app.cell(hide_code=True)
 def _():
-    exercises.EVIDENCE.mark(log_evidence)
+    exercises.EVIDENCE.mark(log_evidence, spoil=False)
 
 
 @app.cell(hide_code=True)
@@ -208,7 +208,7 @@ def t_predictive(mean, variance, df):
 
 @app.cell(hide_code=True)
 def _():
-    exercises.TAILS.mark(t_predictive)
+    exercises.TAILS.mark(t_predictive, spoil=False)
 
 
 @app.cell(hide_code=True)

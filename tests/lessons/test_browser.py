@@ -1,0 +1,115 @@
+"""A reader at work, in real Chromium."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, build_opener
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from conjugacy.lessons import LESSONS
+
+PATIENCE = 180  # seconds: the first run compiles models
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def teaching(browser, tmp_path_factory):
+    """`conjugacy teach`, as its own process: the process, its folder and the address it prints."""
+    folder = tmp_path_factory.mktemp("teach")
+    homes = {f"XDG_{kind}_HOME": str(folder / kind) for kind in ("CONFIG", "STATE")}
+    command = [sys.executable, "-m", "conjugacy", "teach", "1", "--no-browser"]
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | homes, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            url = next(
+                found[0] for line in process.stdout if (found := re.search(r"http\S+", line))
+            )
+            yield process, folder / "conjugacy-lessons", url
+            family = psutil.Process(process.pid).children(recursive=True)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(PATIENCE) == 0
+            assert eventually(lambda: not any(map(is_running, family)))
+        finally:
+            process.kill()
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def eventually(condition, pause=lambda: time.sleep(0.1)):
+    deadline = time.monotonic() + PATIENCE
+    while not condition() and time.monotonic() < deadline:
+        pause()
+    return condition()
+
+
+def test_a_reader_guesses_slides_answers_and_goes_on(teaching, visit):
+    _, folder, url = teaching
+    page = visit(url, home=url.partition("?")[0])
+
+    reply = page.locator(".guess").get_by_text("It is 8/13")
+    expect(reply).to_be_attached()
+    expect(reply).to_be_hidden()
+    page.locator("summary", has_text="0.62").click()
+    expect(reply).to_be_visible()
+
+    picture = page.locator("figure img").first
+    before = picture.get_attribute("src")
+    page.get_by_role("slider").first.press("End")
+    expect(page.locator("figcaption").first).to_contain_text("of 200")
+    expect(picture).not_to_have_attribute("src", before)
+
+    expect(page.locator(".banner")).to_contain_text("should be 14")
+    expect(page.locator("details pre")).to_be_hidden()
+    page.locator(".banner").scroll_into_view_if_needed()
+    page.locator(".cm-line", has_text="tails = sum(waits)").click()
+    page.keyboard.press("End")
+    page.keyboard.insert_text(" - heads")
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".banner strong")).to_have_text("pass")
+    copy = folder / LESSONS[0].path.name
+    assert eventually(
+        lambda: "sum(waits) - heads" in copy.read_text(encoding="utf-8"),
+        pause=lambda: page.wait_for_timeout(100),  # a plain sleep would hold up the page's requests
+    )
+    assert "sum(waits) - heads" not in LESSONS[0].path.read_text(encoding="utf-8")
+
+    page.get_by_role("link", name=LESSONS[1].title).click()
+    expect(page.get_by_role("heading", name="The MLE overfits")).to_be_visible()
+
+
+def test_the_server_listens_on_loopback_and_wants_its_token(teaching):
+    process, _, url = teaching
+    (marimo,) = psutil.Process(process.pid).children()
+    listening = {c.laddr.ip for c in marimo.net_connections() if c.status == psutil.CONN_LISTEN}
+    assert listening == {"127.0.0.1"}
+    assert "--skip-update-check" in marimo.cmdline()
+    assert url.rpartition("=")[2] not in " ".join(marimo.cmdline())
+    with pytest.raises(HTTPError) as refusal:
+        build_opener(ProxyHandler({})).open(f"{url.partition('?')[0]}api/status")
+    assert refusal.value.code == 401
+
+
+def test_a_static_page_works_offline_on_a_phone(exported, visit):
+    page = visit((exported.folder / "index.html").as_uri(), home=exported.folder.as_uri())
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.get_by_role("link", name="A coin").click()
+    expect(page.locator("details pre")).to_be_hidden()
+    page.get_by_role("slider").first.press("End")
+    expect(page.locator("figcaption:visible").first).to_contain_text("of 200")
+    for lesson in LESSONS:
+        page.goto((exported.folder / f"{lesson.stem}.html").as_uri())
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, lesson.name

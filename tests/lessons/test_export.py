@@ -1,0 +1,62 @@
+import re
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from conjugacy.lessons import LESSONS
+from conjugacy.lessons.pages import prose
+from conjugacy.reports import style
+
+each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
+
+
+def test_the_notebooks_run_in_jupyter_without_marimo(exported, tmp_path, monkeypatch):
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    code = nbformat.v4.new_code_cell
+    # One kernel runs all eight, and forgets its names between them.
+    cells = [code("import sys; sys.modules['marimo'] = None")]
+    for lesson in LESSONS:
+        notebook = nbformat.read(exported.folder / f"{lesson.stem}.ipynb", as_version=4)
+        nbformat.validate(notebook)
+        assert not any("mo.md" in cell.source or "?file=" in cell.source for cell in notebook.cells)
+        cells += [code("%reset -f"), *notebook.cells]
+    ran = NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=600).execute()
+    for cell in ran.cells:
+        if cell.cell_type == "code" and re.search(
+            r"\b(show|guess|mark|help|slider)\(", cell.source
+        ):
+            assert "text/html" in cell.outputs[-1].data, cell.source
+
+
+@each_lesson
+def test_a_page_is_whole_in_itself(exported, lesson):
+    page = (exported.folder / f"{lesson.stem}.html").read_text(encoding="utf-8")
+    for address in re.findall(r'(?:src|href)="([^"]*)"', page):
+        assert address.startswith("data:") or (exported.folder / address).is_file()
+    assert "url(" not in page and "@import" not in page
+    assert "<math" in page and not re.search(r"[$\\\ufffc]", page)  # no LaTeX is left
+
+
+@each_lesson
+def test_each_step_of_each_slider_shows_something_new(exported, lesson):
+    page = (exported.folder / f"{lesson.stem}.html").read_text(encoding="utf-8")
+    frames = re.findall(r'(?s)data-step="[^"]*"(?: hidden)?>(.*?)</(?:figure|table)>', page)
+    assert len(set(frames)) == len(frames) > 5
+
+
+def test_axes_are_labelled(exported):
+    assert len(exported.panels) > 200
+    assert [panel.name for panel in exported.panels if not all(panel.axes)] == []
+
+
+def test_colours_are_the_reports(exported):
+    drawn = set().union(*(panel.colours for panel in exported.panels))
+    assert {colour for _, colour in drawn} <= {*style.CYCLE, style.INK}
+    for look in (style.EXACT, style.SAMPLED):
+        assert {colour for label, colour in drawn if look["label"] in label} == {look["color"]}
+
+
+def test_markdown_leaves_formulas_alone():
+    rendered = prose("Both $x_* < a_1$ and $b_1 * c_*$ are *small*.")
+    assert rendered.count("<math") == 2 and rendered.count("<em>") == 1
