@@ -40,4 +40,4 @@ def gibbs(rng, steps=1000):
 if __name__ == "__main__":
     print(conjugacy.check(model, claim), end="\n\n")
     chains = np.array([gibbs(rng) for rng in np.random.default_rng(1).spawn(4)])
-    print(conjugacy.check(model, claim, idata={"mu": chains[:, 0], "tau": chains[:, 1]}))
+    print(conjugacy.check(model, claim, idata={"mu": chains[:, 0], "tau": chains[:, 1]}, seed=1))

@@ -109,8 +109,8 @@ class ExactCheck:
             self.lost = max(self.lost, spread)
             if not all(gap.holds(self.slack + _HARMLESS) for gap in gaps):
                 note = (
-                    f"digits lost: the gap of {spread:.1g} is more than rounding ({tolerance:.1g}), "
-                    f"but the model's conditioning explains it. {_STABLY}"
+                    f"digits lost: the gap of {spread:.1g} is more than rounding "
+                    f"({tolerance:.1g}), but the model's conditioning explains it. {_STABLY}"
                 )
                 return Judgement("inconclusive", spread, tolerance, note=note)
             tolerance = _typical(gaps[0], self.slack + _HARMLESS)

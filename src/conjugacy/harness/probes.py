@@ -72,7 +72,7 @@ def _through_the_claim(
 
 @dataclass(frozen=True)
 class Probes:
-    """Values of one variable: first `own` draws of the claim, and last `edges` beside its bounds."""
+    """Values of one variable: first `own` draws of the claim, last `edges` beside its bounds."""
 
     values: Any
     own: int
@@ -94,6 +94,9 @@ def probes_for(
         parts += [centre + k * (own[i : i + 2] - centre) for i, k in enumerate((2, 3, 5, 8))]
         if law.size == 1 and hasattr(law.dist, "ppf"):
             parts.append(law.quantile(np.array([1e-12, 1e-6, 1 - 1e-6, 1 - 1e-12])))  # type: ignore[attr-defined]
+    if not law.discrete and law.size > 1:  # just off the claim's draws, which may fill no volume
+        away = np.resize(pool.scattered[name], own[:3].shape) - own[:3]
+        parts.append(own[:3] + (away.T * [1e-6, 1e-4, 1e-2]).T)
     edges = _straddling(law, own, slack)
     return Probes(np.concatenate([*parts, edges]), len(own), len(edges))
 

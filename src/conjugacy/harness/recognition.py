@@ -105,9 +105,9 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
         one = np.asarray(laws.rvs(dist, rng, size=1))[0]
     scipy = type(dist).__module__.startswith("scipy.")
     family = type(dist).__name__.lower().replace("_", "").removesuffix("frozen")
-    if family in ("multivariatenormal", "multivariatet") and (scipy or _has(dist, "normal_scores")):
-        if one.ndim <= 1 and rank(dist) in (None, one.size):
-            return laws.Elliptical, (one.size,)
+    known = family in ("multivariatenormal", "multivariatet") and one.ndim <= 1
+    if known and (rank(dist) == one.size if scipy else _has(dist, "normal_scores")):
+        return laws.Elliptical, (one.size,)
     if scipy:  # their `rvs` keeps a leading axis of one, or not
         return Law, one.shape[1:] if one.ndim > 1 and len(one) == 1 else one.shape
     if getattr(dist, "batched", False):

@@ -114,6 +114,7 @@ class Survey:
         own = law.draw(_draws_to_fit(law), m.rng)
         x = np.concatenate([own, m.values])
         (f, tolerance), logq = m.model(x), law.logpdf(x)
+        logq = np.where((logq > -750) & (logq < -700), np.nan, logq)  # perhaps a subnormal's log
         return Survey(own, x, f, logq, tolerance + 1e-13 * np.abs(np.nan_to_num(logq, neginf=0)))
 
     @property

@@ -93,9 +93,8 @@ def _inflation(target: Target, point: Points) -> float:
     program, inflation = target.structure.factorised(), 0.0
     for matrix in target.run(program, point) if program else ():
         sd = np.sqrt(np.einsum("...ii->...i", matrix))
-        inflation += np.einsum(
-            "...ii", np.linalg.inv(matrix / sd[..., None] / sd[..., None, :])
-        ).max()
+        correlation = matrix / sd[..., None] / sd[..., None, :]
+        inflation += np.einsum("...ii", np.linalg.inv(correlation)).max()
     return float(np.nan_to_num(abs(inflation)))
 
 

@@ -1,0 +1,72 @@
+import numpy as np
+import pymc as pm
+import pytest
+from scipy import stats
+
+from benchmarks import zoo
+from conjugacy import check
+
+
+def predictive_at(given, X_new, factor=1.0):
+    w, noise = given["claim"]["w"], given["model"]["noise"].get_value()
+    return {
+        "y": stats.norm(
+            X_new @ w.mean, factor * np.sqrt(noise**2 + np.sum(X_new @ w.cov * X_new, 1))
+        )
+    }
+
+
+@pytest.fixture(scope="module")
+def given():
+    return zoo.known_noise(np.random.default_rng(0), 30)
+
+
+@pytest.mark.parametrize("only", [{"sample": False}, {"exact": False}])
+def test_far_from_the_data(given, only):
+    far = np.array([[1.0, 1e4, -1e4]])
+    for factor, verdict in ((1, "pass"), (1.3, "fail")):
+        more = {"predictive": predictive_at(given, far, factor), "new_data": {"X": far}}
+        assert check(**given | more, seed=0, **only).verdict == verdict
+
+
+def test_without_new_data_every_observed_row_is_checked(given):
+    X, one_off = given["model"]["X"].get_value(), np.where(np.arange(30) == 17, 1.1, 1)
+    for factor, verdict in ((1, "pass"), (one_off, "fail")):
+        more = {"predictive": predictive_at(given, X, factor), "new_data": None}
+        result = check(**given | more, seed=0)
+        assert result.verdict == verdict
+    assert "y[17]" in result.summary
+
+
+def test_new_data_leaves_the_model_as_it_was(given):
+    tree = check(**given, seed=0).idata
+    assert given["model"]["X"].get_value().shape == (30, 3)
+    assert tree["posterior_predictive"]["y"].shape == (4, 1000, 30)
+    simulated, claimed = tree["predictions"]["y"].values, given["predictive"]["y"]
+    assert simulated.std(axis=(0, 1)) == pytest.approx(claimed.std(), rel=0.1)
+
+
+def test_a_plug_in_count_lacks_the_parameters_uncertainty():
+    given = zoo.poisson(np.random.default_rng(0), 3)
+    plug_in = {"y": stats.poisson(given["claim"]["rate"].mean())}
+    finding = check(**given | {"predictive": plug_in}, seed=0).entries[-1].findings[0]
+    assert finding.kind == "dropped term"
+
+
+def test_a_normal_in_place_of_a_t_with_the_same_variance():
+    given = zoo.normal_chain(np.random.default_rng(0), 3)
+    t = given["predictive"]["y"]
+    result = check(**given | {"predictive": {"y": stats.norm(t.mean(), t.std())}}, seed=0)
+    assert "wrong family" in result.summary
+
+
+def test_rows_that_are_vectors():
+    y, noise = np.array([[1.0, 2], [0, -1], [2, 1]]), np.array([[2, 0.6], [0.6, 1]])
+    with pm.Model() as model:
+        pm.MvNormal("y", pm.Normal("mu", 0, 1, shape=2), noise, observed=y)
+    cov = np.linalg.inv(np.eye(2) + 3 * np.linalg.inv(noise))
+    mean = cov @ np.linalg.solve(noise, y.sum(axis=0))
+    claim = {"mu": stats.multivariate_normal(mean, cov)}
+    for spread, verdict in ((noise + cov, "pass"), (noise, "fail")):
+        predictive = {"y": stats.multivariate_normal(mean, spread)}
+        assert check(model, claim, predictive=predictive, sample=False, seed=0).verdict == verdict
