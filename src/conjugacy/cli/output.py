@@ -99,7 +99,7 @@ def _write_draws(path: str, idata: Any) -> None:
     if idata is None:
         raise InputError(f"Nothing was sampled, so there are no draws to write to {path}.")
     # HDF5 does not recover from a full disk, so it writes to memory.
-    contents = idata.to_netcdf(engine="h5netcdf")
+    contents = bytes(idata.to_netcdf(engine="h5netcdf"))
     with replacing(path) as scratch:
         scratch.write_bytes(contents)
 
