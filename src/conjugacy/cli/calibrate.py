@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--alpha", type=options.fraction, default=0.01, metavar="P", help="of false alarms (0.01)")
     options.add_seed(parser)
     options.add_output(parser)
-    options.add_sampler(parser)
+    options.add_sampler(parser, draws=500, chains=2)
     workers.configure(parser)
     priors.configure(parser)
     options.add_table(parser)

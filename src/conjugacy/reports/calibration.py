@@ -85,7 +85,8 @@ def _figures(c: Calibration) -> Iterator[Block]:
         [Figure(partial(_ecdf, c=c, q=q), f"The ranks of {q.label}") for q in shown],
         "The ECDF of the truth's ranks, less the uniform one. A right posterior stays within every "
         "band. A hump means too high, and a dip too low; a rise and then a dip means too narrow, "
-        f"and the reverse too wide.{left_out}",
+        "and the reverse too wide. The tests of centre and spread can reject ranks that stay "
+        f"inside.{left_out}",
     )
 
 

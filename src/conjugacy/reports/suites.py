@@ -28,7 +28,6 @@ from conjugacy.studies.trials import Trial
 
 _MOST_NOTICES = 5
 _MOST_ILLUSTRATED = 5  # pairs that get all their figures, which keeps the page small enough to mail
-_MARKERS = "osD^vPX"
 
 
 def page(suite: Suite) -> Page:
@@ -82,21 +81,21 @@ def _grid(suite: Suite) -> Table:
 def _samplers(suite: Suite) -> Iterator[Block]:
     standings = suite.samplers
     yield Table(
-        ("sampler", "pass", "fail", "unsettled", "error", "worst error", "sd ratio", "ESS/s"),
+        ("sampler", "pass", "fail", "unsettled", "error", "narrowest", "widest", "ESS/s"),
         [
             [
                 f"{place}. {s.sampler}",
                 *(s.passed, s.failed, s.inconclusive + s.crashed),
-                *(Number(error, 2) for error in (s.error, s.worst_error)),
-                Number(s.sd_ratio, 3),
+                Number(s.error, 2),
+                *(Number(ratio, 3) for ratio in (s.narrowest, s.widest)),
                 Number(s.draws_per_second, spec=",.0f"),
             ]
             for place, s in enumerate(standings, 1)
         ],
         note="Samplers that were never wrong come first, fastest first; then the rest, by error. "
         "On one pair, the error is the furthest that a mean or an sd is from the exact one, in "
-        "exact sds; an sd ratio below 1 is too narrow. ESS/s is effective draws per second. "
-        "All but the worst error are medians over the pairs.",
+        "exact sds. It and ESS/s, the effective draws per second, are medians over the pairs. "
+        "Narrowest and widest are the extremes of a sampled sd over the exact one.",
     )
     yield Figure(
         partial(_error_against_speed, suite=suite),
@@ -113,16 +112,19 @@ def _samplers(suite: Suite) -> Iterator[Block]:
 
 
 def _error_against_speed(ax: Any, suite: Suite) -> None:
+    from matplotlib.ticker import LogLocator
+
     for i, standing in enumerate(suite.samplers):
         own = [t for t in suite.trials if t.sampler == standing.sampler]
         points = [(t.speed, t.error) for t in own if t.speed > 0 and t.error > 0]
         if points:
-            look = {"color": style.CYCLE[i % len(style.CYCLE)], "marker": _MARKERS[i % 7]}
-            ax.plot(*zip(*points, strict=True), ls="none", ms=4.5, label=standing.sampler, **look)
+            look = style.DATA | {"color": style.CYCLE[i % len(style.CYCLE)], "markersize": 5}
+            ax.plot(*zip(*points, strict=True), **look | {"label": standing.sampler})
     ax.set(xlabel="effective draws per second", ylabel="error, in exact sds")
     if ax.lines:
         ax.set(xscale="log", yscale="log")
         for axis in (ax.xaxis, ax.yaxis):  # the default labels are mathtext, which is off
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
             axis.set_minor_formatter("")
 
@@ -151,13 +153,13 @@ def _trials(trials: Sequence[Trial]) -> Iterator[Block]:
     if not trials:
         return
     yield Table(
-        ("sampler", "verdict", "mean off by (sd)", "sd ratio", "ESS", "seconds"),
+        ("sampler", "verdict", "mean off by (sd)", "narrowest", "widest", "ESS", "seconds"),
         [
             [
                 t.sampler,
                 _badge(t),
                 Number(t.mean_error, 2),
-                Number(t.sd_ratio, 3),
+                *(Number(ratio, 3) for ratio in (t.narrowest, t.widest)),
                 Number(t.effective_draws, spec=",.0f"),
                 Number(t.seconds, 2),
             ]

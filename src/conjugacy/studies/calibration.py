@@ -19,6 +19,7 @@ from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.result import EXIT_CODES, Blame, Resolution, Verdict
 from conjugacy.harness.sampler import Sampler
 from conjugacy.harness.target import Target
+from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies import uniformity
 from conjugacy.studies.parallel import Crash
@@ -28,6 +29,8 @@ from conjugacy.studies.samplers import Method, method_of, require_settings
 from conjugacy.studies.simulation import Simulator
 from conjugacy.studies.subjects import Subject, subject_of
 from conjugacy.studies.uniformity import Quantity
+
+SETTINGS = Sampler(draws=500, chains=2)  # ample for the few draws that thinning leaves
 
 FEWEST_SIMULATIONS = 20
 MAX_SIMULATIONS = 1_000_000
@@ -102,7 +105,7 @@ class Calibration:
         lines = [f"{self.verdict.upper()}: {self.summary}"]
         lines += [f"This pass rules out {self.rules_out}."] if self.rules_out else []
         lines += [f"Replay with seed={self.seed}."]
-        return "\n".join(lines)
+        return "\n".join(map(printable, lines))
 
     __repr__ = __str__
 
@@ -137,7 +140,7 @@ def calibrate(
         executor: Shares out the simulations. The verdict is the same with or without one.
     """
     _require_sound(simulations, alpha)
-    seed, settings = chosen_seed(seed), settings or Sampler()
+    seed, settings = chosen_seed(seed), settings or SETTINGS
     require_settings(settings)
     method = None if sampler is None else method_of(sampler, settings)
     with LOCK:

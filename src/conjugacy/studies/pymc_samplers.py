@@ -14,7 +14,7 @@ from pymc.pytensorf import reseed_rngs
 
 from conjugacy.harness import native
 from conjugacy.harness.draws import Draws
-from conjugacy.harness.sampler import CannotStart, Sampler, _starts
+from conjugacy.harness.sampler import CannotStart, Sampler, starting_points
 from conjugacy.harness.target import Target
 from conjugacy.studies.samplers import Draw
 
@@ -117,7 +117,7 @@ def _coordinate_names(target: Target) -> list[str]:
 
 
 def _possible_starts(target: Target, count: int, rng: np.random.Generator) -> list[dict[str, Any]]:
-    parts = native.split(_starts(target, rng), target.start)
+    parts = native.split(starting_points(target, rng), target.start)
     parts = [part.astype(v.dtype) for part, v in zip(parts, target.start, strict=True)]
     possible = np.flatnonzero(np.isfinite(target.logp(target.constrain(parts))))
     if not len(possible):

@@ -11,7 +11,8 @@ from conjugacy.errors import InputError
 from conjugacy.harness.claims import Statement, in_order, statements
 from conjugacy.harness.draws import Draws
 from conjugacy.harness.graphs import Points, count, join, repeated, take
-from conjugacy.harness.sampled import _all_at_once
+from conjugacy.harness.laws import Law
+from conjugacy.harness.sampled import all_at_once
 from conjugacy.harness.statistics import ess, rank_scores
 from conjugacy.harness.target import Target, wrap
 from conjugacy.studies.simulation import log_likelihood
@@ -92,9 +93,9 @@ def _ancestral(chain: Sequence[Statement], rng: np.random.Generator) -> Points:
     points: dict[str, Any] = {}
     for s in chain:
         with s.blamed():
-            law = s.example
+            law: Law | None = s.example
             if s.given:  # the trial of all draws at once needs values, and any will do
-                law = _all_at_once(s, points | {s.name: law.draw(DRAWS, rng)})
+                law = all_at_once(s, points | {s.name: s.example.draw(DRAWS, rng)})
             if law is None:
                 each = [s.at(take(points, i)).draw(1, rng) for i in range(DRAWS)]
                 points[s.name] = np.concatenate(each)
@@ -105,7 +106,7 @@ def _ancestral(chain: Sequence[Statement], rng: np.random.Generator) -> Points:
 
 def _joint(truth: Points, points: Points, target: Target, rng: np.random.Generator) -> Ranks:
     pooled = join([repeated(truth, 1), points])
-    values = {(name, (), False): _rank(name, pooled[name], target, rng) for name in truth}
+    values: dict[Key, Array] = {(n, (), False): _rank(n, pooled[n], target, rng) for n in truth}
     values["", (), True] = _fraction(log_likelihood(target, pooled), rng)
     return Ranks(values, count(points))
 

@@ -44,7 +44,7 @@ class Replicates:
         done: list[Ranks | Crash] = []
         for size, result in zip(sizes, results, strict=True):
             if isinstance(result, Crash) and result.bad_input:
-                raise result.error("The model cannot be simulated.")
+                raise result.error("Simulating failed.")
             done += [result] * size if isinstance(result, Crash) else result
         return done
 

@@ -18,6 +18,7 @@ from conjugacy.harness.graphs import Points, Program, repeated, total
 from conjugacy.harness.target import Target
 
 IMPROPER = "Calibration draws the parameters from their prior, so it needs a proper one"
+_VAGUE = f"The prior may be improper, or too vague for floating point. {IMPROPER}."
 
 
 class Simulator:
@@ -41,16 +42,13 @@ class Simulator:
         program = s.once("joint", lambda: Program(s.free + s.observed, [], s.data))
         try:
             values = program([], self.target.data, rng)
-        except (NotImplementedError, ValueError) as error:
+        except Exception as error:
             cause = str(error).partition("\n")[0].rstrip(".")
-            raise InputError(f"PyMC cannot draw from this model: {cause}. {IMPROPER}.") from error
+            raise InputError(f"PyMC cannot draw from the model ({cause}). {_VAGUE}") from error
         drawn = {rv.name: np.array(v) for rv, v in zip(s.free + s.observed, values, strict=True)}
         for name, value in drawn.items():
             if not np.isfinite(value).all():
-                raise InputError(
-                    f"A draw of '{name}' from the model is not finite, so the prior is improper, "
-                    f"or too vague for floating point. {IMPROPER}, of a plausible width."
-                )
+                raise InputError(f"A draw of '{name}' from the model is not finite. {_VAGUE}")
         truth = {name: drawn.pop(name) for name in self.target.free}
         target = self._given(drawn)
         if self._restricted and not target.logp(repeated(truth, 1))[0] > -np.inf:

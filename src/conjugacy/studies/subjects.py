@@ -17,7 +17,7 @@ from conjugacy.harness.claims import blaming
 from conjugacy.harness.graphs import repeated
 from conjugacy.harness.recognition import is_distribution
 from conjugacy.harness.target import Target
-from conjugacy.studies.comparison import problem_of as problem_of
+from conjugacy.studies.comparison import problem_of
 from conjugacy.studies.samplers import data_named, required
 from conjugacy.studies.simulation import IMPROPER, Simulator
 
@@ -73,7 +73,8 @@ def _from_pair(pair: Pair, problem: Problem, rng: np.random.Generator) -> Subjec
     # A prior fitted to the data changes with them, and so does its twin's density.
     truth, target = Simulator(case.model).simulate(rng)
     refitted = Target(_case(pair, pair.simulated(problem, target.observed)).model)
-    if not np.allclose(*(t.logp(repeated(truth, 1)) for t in (target, refitted)), rtol=1e-9):
+    point = repeated(truth, 1)
+    if not np.allclose(target.logp(point), refitted.logp(point), rtol=1e-9):
         raise InputError(
             "This prior is tuned to the data, so it cannot be drawn from before there are any. "
             "Give every hyperparameter a value."
@@ -84,8 +85,8 @@ def _from_pair(pair: Pair, problem: Problem, rng: np.random.Generator) -> Subjec
 def _require_proper(prior: Any) -> None:
     if not getattr(prior, "is_proper", True) and not getattr(prior, "rows", 0):
         raise InputError(
-            f"This prior is improper. {IMPROPER}: give a finite spread to every coefficient, and "
-            "a prior to an unknown noise."
+            f"This prior is improper. {IMPROPER}: give every coefficient a finite spread that is "
+            "not tuned to the data, and an unknown noise a prior."
         )
 
 

@@ -19,6 +19,7 @@ from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.result import EXIT_CODES, Blame, Outcome, Result, Verdict
 from conjugacy.harness.sampler import Sampler
 from conjugacy.harness.verdict import overall
+from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.parallel import Crash, map_tasks
 from conjugacy.studies.samplers import Method, methods_of, require_settings
@@ -126,7 +127,7 @@ class Suite:
             f"{s.draws_per_second:,.0f} effective draws a second"
             for place, s in enumerate(self.samplers, 1)
         ]
-        return "\n".join([*lines, f"Replay with seed={self.seed}."])
+        return "\n".join(map(printable, [*lines, f"Replay with seed={self.seed}."]))
 
     __repr__ = __str__
 

@@ -20,22 +20,23 @@ from conjugacy.studies.samplers import Method
 
 @dataclass(frozen=True)
 class Trial:
-    """One sampler on one pair. Each error is that of the component which is furthest off."""
+    """One sampler on one pair."""
 
     sampler: str
     verdict: Outcome
     summary: str
     blame: Blame = None
-    mean_error: float = math.nan  # |sampled − exact mean|, in exact sds
-    sd_ratio: float = math.nan  # sampled sd / exact sd
+    mean_error: float = math.nan  # the largest |sampled − exact mean|, in exact sds
+    narrowest: float = math.nan  # the smallest sampled sd / exact sd
+    widest: float = math.nan
     effective_draws: float = math.nan  # the smallest ESS, bulk or tail
     seconds: float = math.nan  # of tuning and sampling; compiling is left out where it can be
     crash: Crash | None = None
 
     @property
     def error(self) -> float:
-        """The larger of the two errors."""
-        return float(np.fmax(self.mean_error, abs(self.sd_ratio - 1)))
+        """The furthest that a mean or an sd is from the exact one, in exact sds."""
+        return float(np.fmax.reduce([self.mean_error, 1 - self.narrowest, self.widest - 1]))
 
     @property
     def speed(self) -> float:
@@ -53,8 +54,8 @@ class Standing:
     inconclusive: int
     crashed: int
     error: float
-    worst_error: float
-    sd_ratio: float
+    narrowest: float
+    widest: float
     draws_per_second: float  # effective ones
     error_rank: int = 0
     speed_rank: int = 0
@@ -79,9 +80,9 @@ def _trial(method: Method, case: Case, seed: int) -> Trial:
     draws = draw(target, np.random.default_rng([seed, 1]))
     seconds = time.perf_counter() - start
     stats = {} if draws.diverging is None else {"diverging": draws.diverging}
-    unasked = {"predictive": None, "new_data": None, "log_evidence": None, "sample_from": None}
+    posterior = replace(case, predictive=None, new_data=None, log_evidence=None, sample_from=None)
     result = check(
-        **case.arguments() | unasked,
+        **posterior.arguments(),
         idata={"posterior": draws.values, "sample_stats": stats},
         seed=seed,
     )
@@ -97,12 +98,12 @@ def _trial(method: Method, case: Case, seed: int) -> Trial:
     )
 
 
-def _errors(rows: Sequence[Row]) -> tuple[float, float]:
+def _errors(rows: Sequence[Row]) -> tuple[float, float, float]:
     sds = {row.label: row for row in rows if row.quantity == "sd" and row.claimed > 0}
     means = [row for row in rows if row.quantity == "mean" and row.label in sds]
     shifts = [abs(row.sampled - row.claimed) / sds[row.label].claimed for row in means]
-    ratios = [row.sampled / row.claimed for row in sds.values()]
-    return max(shifts, default=math.nan), max(ratios, key=lambda r: abs(r - 1), default=math.nan)
+    ratios = [row.sampled / row.claimed for row in sds.values()] or [math.nan]
+    return max(shifts, default=math.nan), min(ratios), max(ratios)
 
 
 def standings(trials: Sequence[Trial]) -> tuple[Standing, ...]:
@@ -147,7 +148,7 @@ def _standing(name: str, trials: Sequence[Trial]) -> Standing:
         inconclusive=verdicts.count("inconclusive"),
         crashed=verdicts.count("crashed"),
         error=statistics.median(over_pairs("error")),
-        worst_error=max(over_pairs("error")),
-        sd_ratio=statistics.median(over_pairs("sd_ratio")),
+        narrowest=min(over_pairs("narrowest")),
+        widest=max(over_pairs("widest")),
         draws_per_second=statistics.median(over_pairs("speed")),
     )

@@ -96,4 +96,4 @@ def _scores(shift: float, scale: float, draws: int) -> tuple[Array, Array]:
 
 def _mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:
     mean = weights @ values
-    return mean, np.sqrt(weights @ (values - mean) ** 2)
+    return float(mean), float(np.sqrt(weights @ (values - mean) ** 2))

@@ -1,0 +1,84 @@
+"""Calibration beside simuk, and the suite beside `pm.sample` on each twin, with warm caches.
+
+simuk is no dependency of the project. Put it in a folder of its own, and run from the checkout:
+
+    uv pip install --no-deps --target /tmp/simuk simuk tqdm
+    PYTHONPATH=/tmp/simuk python benchmarks/studies.py
+
+Both peers are estimated from a part of their work: simuk from 5 of the 200 fits, and `pm.sample`
+from every fifth twin. Ours is timed whole; the suite as a process that also writes its report.
+"""
+
+import importlib.util
+import logging
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pymc as pm
+from timing import once, process, seconds, versus
+
+import conjugacy
+from conjugacy import catalog
+
+SIMULATIONS, SIMUK_FITS = 200, 5
+EVERY = 5  # of the twins, `pm.sample` is timed on one in this many
+# What `pm.sample`, and so simuk, runs by default on up to four cores.
+LENGTH = {"chains": 2, "draws": 1000, "tune": 400}
+
+
+def regression():
+    X = np.column_stack([np.ones(50), np.random.default_rng(0).normal(size=(50, 2))])
+    with pm.Model() as model:
+        sd = pm.math.sqrt(pm.InverseGamma("s2", 3, 2))
+        pm.Normal("y", X @ pm.Normal("w", 0, 2 * sd, shape=3), sd, observed=np.zeros(50))
+    return model
+
+
+def calibration():
+    work = f"calibrate NUTS on {SIMULATIONS} regressions"
+    if importlib.util.find_spec("simuk") is None:
+        print(f"| {work} | skipped: simuk is not installed (see this file's docstring) |")
+        return
+    import simuk
+
+    def theirs(fits):
+        sbc = simuk.SBC(
+            regression(), num_simulations=fits, sample_kwargs=dict(LENGTH), progress_bar=False
+        )
+        sbc.run_simulations()
+        assert len(sbc.posteriors) == fits
+
+    def ours(fits):
+        conjugacy.calibrate(regression(), sampler=conjugacy.Sampler(**LENGTH), simulations=fits)
+
+    ours(20)
+    theirs(2)
+    estimate = once(lambda: theirs(SIMUK_FITS)) * SIMULATIONS / SIMUK_FITS
+    versus(work, once(lambda: ours(SIMULATIONS)), "simuk (estimated)", estimate, 25)
+
+
+def suite():
+    pairs = list(catalog.PAIRS.values())
+    problems = [(pair, pair.problem(np.random.default_rng(0), 20)) for pair in pairs[::EVERY]]
+
+    def theirs():
+        for pair, problem in problems:
+            twin = pair.case(problem.prior, *problem.data, **problem.options).model
+            pm.sample(model=twin, chains=4, random_seed=0, quiet=True)
+
+    command = Path(sys.executable).with_name("conjugacy")
+    with tempfile.TemporaryDirectory() as folder:
+        ours = seconds(process(command, "suite", "--seed", 0, "--out", f"{folder}/suite.html"), 1)
+    estimate = seconds(theirs, 1) * len(pairs) / len(problems)
+    versus(f"suite of {len(pairs)} pairs", ours, "pm.sample on each (estimated)", estimate, 2)
+
+
+if __name__ == "__main__":
+    logging.getLogger("pymc").setLevel(logging.ERROR)
+    warnings.simplefilter("ignore")
+    for part in (calibration, suite):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
