@@ -43,6 +43,7 @@ def test_a_column_may_be_named_like_a_function_or_hold_numbered_levels():
     assert tables.design(DATA, "y ~ I(scale - 2007)").X[:, 1].tolist() == [1, 0, 0, 1, 1]
     assert tables.design(DATA, "y ~ C(scale)").names[1] == "C(scale)[T.2008]"
     assert tables.design(DATA, "y ~ C(x)").names[-1] == "C(x)[T.10]"
+    assert tables.design(DATA, "y ~ x + C(x)").names[-1] == "C(x)[T.10]"
 
 
 def test_names_that_python_would_trip_over_work_inside_functions():
@@ -116,6 +117,12 @@ def test_new_rows_are_encoded_as_the_fitted_ones_were():
 def test_new_rows_that_cannot_be_encoded_alike_are_refused(formula, new, message):
     with pytest.raises(InputError, match=message):
         tables.design(DATA, formula).encode(new)
+
+
+def test_an_intercept_alone_predicts_at_every_new_row(saved):
+    design = tables.design(DATA, "y ~ 1")
+    for new in ({"a": [None, 1], "b": [2, None]}, saved("a,b\n,2\n1,\n")):
+        assert design.encode(new).X.tolist() == [[1], [1]]
 
 
 def test_without_its_intercept_a_design_keeps_its_coding():

@@ -36,11 +36,15 @@ def add_save_draws(parser: ArgumentParser) -> None:
     parser.add_argument("--save-draws", metavar="PATH.nc", help="write the draws, for ArviZ")
 
 
-def add_sampler(parser: ArgumentParser) -> None:
+def add_sampler(
+    parser: ArgumentParser, draws: int | None = None, chains: int | None = None
+) -> None:
+    """An option left at None takes the `Sampler`'s default."""
     add = parser.add_argument_group("sampler").add_argument
-    add("--draws", type=count, metavar="N", help="draws in each chain (default: 1000)")
+    add("--draws", type=count, metavar="N", help=f"draws in each chain (default: {draws or 1000})")
     add("--tune-steps", type=count, metavar="N", help="warm-up steps of each chain (default: 400)")
-    add("--chains", type=count, metavar="N", help="(default: 4)")
+    add("--chains", type=count, metavar="N", help=f"(default: {chains or 4})")
+    parser.set_defaults(draws=draws, chains=chains)
     add("--target-accept", type=fraction, metavar="P", help="(default: 0.8)")
 
 

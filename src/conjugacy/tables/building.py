@@ -183,6 +183,6 @@ class _Builder:
                 origin, notes=(*origin.notes, f"The response is 1 for {responses[0]}.")
             )
         y = y[:, 0] if y.shape[1] == 1 else y
-        names = tuple(encoder.right.column_names)
+        names = encoder.names
         weights = None if self.weights is None else self.reader.weights(frame, self.weights)
         return Design(X, y, weights, names, responses, origin, encoder, frame, self._kinds())

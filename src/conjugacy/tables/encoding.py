@@ -1,6 +1,7 @@
 """A formula with its levels and transforms fixed, so that every row is encoded alike."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from conjugacy.tables.formulas import Formula
 from conjugacy.tables.header import listed
 
 MAX_COLUMNS = 10_000
+_WHOLE_LEVEL = re.compile(r"(\)\[(?:T\.)?-?\d+)\.0\]")
 
 type Levels = Mapping[str, Mapping[str, Any]]  # column → level as typed → its value in formulas
 
@@ -58,6 +60,11 @@ class Encoder:
         if not right.column_names:
             raise InputError(f"The formula {formula.text!r} gives a design with no columns.")
         return cls(formula, levels, left, right)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the design's columns. A whole number that is a level needs no ".0"."""
+        return tuple(_WHOLE_LEVEL.sub(r"\1]", name) for name in self.right.column_names)
 
     @property
     def has_levels_on_left(self) -> bool:

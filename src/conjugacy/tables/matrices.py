@@ -97,7 +97,7 @@ class Design:
         right = self._encoder.right.subset([t for t in self._encoder.formula.right if t != "1"])
         kept = [index for index in range(len(self.names)) if index not in self.terms["1"]]
         encoder = replace(self._encoder, right=right)
-        return replace(self, X=self.X[:, kept], names=tuple(right.column_names), _encoder=encoder)
+        return replace(self, X=self.X[:, kept], names=encoder.names, _encoder=encoder)
 
     def encode(self, data: Any) -> NewRows:
         """The complete rows of another table, with the levels and transforms of this one."""
@@ -109,11 +109,10 @@ class Design:
                     "new ones. Use center() or scale(), or compute that column beforehand."
                 )
         source = open_source(data, formula.predictors)
-        # An intercept alone reads no column, but its rows must still be counted.
         kinds: dict[str, Kind | None] = {name: self._kinds[name] for name in formula.predictors}
         weighted = [name for name in [self.origin.weights] if name and held(source.header, [name])]
         kinds |= dict.fromkeys(weighted, "numbers")
-        reader = Reader(source, kinds or {source.header[-1]: "levels"})
+        reader = Reader(source, kinds)
         frames = list(reader)
         X = np.concatenate([self._matrix(frame, source.name) for frame in frames])
         whole = pd.concat(frames)

@@ -71,7 +71,7 @@ class Reader:
 
     def _batches(self) -> Iterator[Batch]:
         """The source's batches, each read while the one before it is in use."""
-        batches = self.source.read(sorted(set(self.positions.values())))
+        batches = self.source.read(sorted(set(self.positions.values())) or [0])  # to count rows
         with ThreadPoolExecutor(1) as pool:
             coming = pool.submit(next, batches, None)
             while True:
