@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
         return 0
     if args.list or args.lesson is None:
         for lesson in LESSONS:
-            print(f"{lesson.number}  {lesson.name:<11} {lesson.title}: {lesson.summary}")
+            print(f"{lesson.number}  {lesson.name:<11} {lesson.title:<30} {lesson.summary}")
     if args.list:
         return 0
     _require_extra("marimo")

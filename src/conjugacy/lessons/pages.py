@@ -27,7 +27,7 @@ def page(lesson: Lesson) -> str:
 def index(lessons: Iterable[Lesson]) -> str:
     """The list of lessons."""
     items = "".join(
-        f'<li value="{each.number}"><a href="{each.stem}.html">{each.title}</a>: {each.summary}'
+        f'<li value="{each.number}"><a href="{each.stem}.html">{each.title}</a><br>{each.summary}'
         for each in lessons
     )
     title = "Conjugacy by experiment"
