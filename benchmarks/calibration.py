@@ -29,6 +29,16 @@ def p_values(runs, *posterior, **options):
     return [conjugacy.calibrate(MODEL, *posterior, seed=i, **options).p_value for i in range(runs)]
 
 
+def p_value(ranks):
+    """Of ranks shaped (quantities, simulations), as `calibrate` finds it."""
+    return min(uniformity.judged("", False, row, len(ranks), ALPHA).p_value for row in ranks)
+
+
+def p_values_of_parts(ranks, size):
+    """One long calibration, cut into independent ones."""
+    return [p_value(part.T) for part in np.split(ranks, len(ranks) // size)]
+
+
 def p_values_of_ranks(runs, scale, quantities=5):
     """Only the first of the quantities has its sd scaled."""
     rng = np.random.default_rng(0)
@@ -38,8 +48,7 @@ def p_values_of_ranks(runs, scale, quantities=5):
         below = rng.binomial(
             DRAWS, special.ndtr(rng.normal(size=(quantities, SIMULATIONS)) / scales)
         )
-        ranks = (below + rng.random(below.shape)) / (DRAWS + 1)
-        return min(uniformity.judged("", False, r, quantities, ALPHA).p_value for r in ranks)
+        return p_value((below + rng.random(below.shape)) / (DRAWS + 1))
 
     return [one() for _ in range(runs)]
 
@@ -49,7 +58,7 @@ def right(what, p, alphas=(ALPHA, 0.1)):
     for alpha in alphas:
         rejected = int(np.sum(np.less(p, alpha)))
         met = stats.binom.sf(rejected - 1, len(p), alpha) > 0.01
-        row(what, rejected, len(p), f"at most {alpha:.0%}", met)
+        row(what, rejected, len(p), f"at most {alpha:.0%}, within chance", met)
 
 
 def wrong(what, p):
@@ -66,8 +75,9 @@ if __name__ == "__main__":
     right("uniform ranks, default size", p_values_of_ranks(5000, 1))
     right("the right claim, 20 simulations", p_values(300, claim(1), simulations=20))
     right("the right claim, default size", p_values(5, claim(1)), [ALPHA])
-    right("NUTS, 20 simulations", p_values(30, simulations=20))
-    right("NUTS, default size", p_values(1), [ALPHA])
+    nuts = conjugacy.calibrate(MODEL, simulations=3 * SIMULATIONS, seed=0).ranks
+    right("NUTS, 20 simulations", p_values_of_parts(nuts, 20))
+    right("NUTS, default size", p_values_of_parts(nuts, SIMULATIONS), [ALPHA])
     for name, scale in (("20% too narrow", 0.8), ("20% too wide", 1.2)):
         wrong(f"ranks of one quantity in five {name}", p_values_of_ranks(1000, scale))
         wrong(f"a claim {name}, default size", p_values(5, claim(scale)))
