@@ -1,8 +1,6 @@
 """`python -m conjugacy`."""
 
-import sys
-
-from conjugacy.cli import main
+from conjugacy.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

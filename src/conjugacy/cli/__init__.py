@@ -1,6 +1,7 @@
 """The `conjugacy` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -38,6 +39,14 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
+
+
+def program() -> NoReturn:
+    """The whole process. Its imports make a million objects that no collection could free."""
+    gc.set_threshold(200_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

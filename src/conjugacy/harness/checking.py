@@ -95,8 +95,10 @@ def check(
             )
         run = _Run(target, claimed, seed, idata is not None, approximate)
         source = target if sample_from is None else _stand_in(sample_from, target)
-        run.judge(source, idata, sampler or Sampler(), sample, exact and not approximate, tolerance)
-        return run.result()
+        exact = exact and not approximate
+        with target.sparing_threads():
+            run.judge(source, idata, sampler or Sampler(), sample, exact, tolerance)
+            return run.result()
 
 
 def chosen_seed(seed: int | None) -> int:

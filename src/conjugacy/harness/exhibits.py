@@ -12,6 +12,7 @@ from conjugacy.harness import curves, laws
 from conjugacy.harness.claims import Statement
 from conjugacy.harness.detail import Contour, Curve, Detail, Row, Trace
 from conjugacy.harness.draws import Draws
+from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.health import diagnostics
 from conjugacy.harness.judgement import Explanation
 from conjugacy.harness.predictive import Predictive
@@ -53,7 +54,8 @@ class Exhibits:
 
     @cached_property
     def detail(self) -> Detail:
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        quietly = warnings.catch_warnings(action="ignore")
+        with LOCK, self.target.sparing_threads(), np.errstate(all="ignore"), quietly:
             rows = {s: statement_rows(s, self.draws, self.target) for s in self._shown}
             table = [row for some in rows.values() for row in some]
             for p in self.predictives:

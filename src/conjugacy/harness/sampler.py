@@ -52,7 +52,8 @@ class Sampler:
         from conjugacy.harness.target import Target
 
         target = Target(model)
-        draws = self.run(target, np.random.default_rng(seed))
+        with target.sparing_threads():
+            draws = self.run(target, np.random.default_rng(seed))
         return draws.holding(target.derive(draws.points))
 
     def run(self, target: "Target", rng: np.random.Generator) -> Draws:

@@ -5,12 +5,14 @@ import itertools
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pymc as pm
 from pytensor.graph import ancestors
+from threadpoolctl import ThreadpoolController
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
@@ -94,6 +96,10 @@ class Target:
     def is_large(self) -> bool:
         """Whether each evaluation of the density is dear enough to ration."""
         return self.cells > _CELLS_AT_ONCE
+
+    def sparing_threads(self) -> AbstractContextManager[Any]:
+        """On small arrays BLAS's threads only wait for one another: long, on a busy machine."""
+        return nullcontext() if self.is_large else _blas().limit(limits=1)
 
     @property
     def epsilon(self) -> float:
@@ -235,6 +241,11 @@ class Target:
             for dim, n in zip(dims, shape, strict=False)
         ]
         return indexed(name, axes)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def indexed(name: str, axes: Sequence[Any]) -> list[str]:

@@ -1,6 +1,7 @@
 """Draws as ArviZ's tree, with PyMC's posterior predictive."""
 
 import logging
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import xarray as xr
+from pytensor.graph import ancestors
 
 from conjugacy.harness.draws import Draws
 from conjugacy.harness.graphs import INTERPRETED, LOCK
@@ -29,17 +31,25 @@ def as_tree(target: Target, draws: Draws, predictions: Mapping[str, Any], seed: 
         if target.observed and _whole(target, draws):
             values = np.prod(draws.shape) * sum(np.size(y) for y in target.observed.values())
             step = int(-(-values // _MOST_SIMULATED_VALUES)) or 1
-            simulated = pm.sample_posterior_predictive(
-                tree["posterior"].to_dataset().isel(draw=slice(None, None, step)),
-                model=target.model,
-                random_seed=seed,
-                progressbar=False,
-                compile_kwargs={"mode": INTERPRETED},
-            )
-            tree.update(simulated.children)
+            posterior = tree["posterior"].to_dataset().isel(draw=slice(None, None, step))
+            tree.update(_posterior_predictive(target, posterior, seed).children)
     if predictions:
         tree["predictions"] = az.dict_to_dataset(dict(predictions))
     return tree
+
+
+def _posterior_predictive(target: Target, posterior: xr.Dataset, seed: int) -> xr.DataTree:
+    s = target.structure
+    with warnings.catch_warnings():
+        if not set(ancestors(s.potentials)) & set(s.observed):  # then they are in the draws already
+            warnings.filterwarnings("ignore", "The effect of Potentials")
+        return pm.sample_posterior_predictive(
+            posterior,
+            model=target.model,
+            random_seed=seed,
+            progressbar=False,
+            compile_kwargs={"mode": INTERPRETED},
+        )
 
 
 def _whole(target: Target, draws: Draws) -> bool:
