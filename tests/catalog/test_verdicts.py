@@ -80,6 +80,7 @@ def test_a_perturbed_parameter_fails(name):
     ("prior", "y", "options"),
     [
         (analytic.NormalUnknownVariance.reference(), [4.1, 6.3, 11.2, 7.7, 5.9, 8.4, 3.2], {}),
+        (analytic.InverseGammaNormal(shape=1e-3, scale=1e-3, known_mean=0), [1, -2, 4, 3], {}),
         (analytic.BetaBinomial(a=1, b=1), 437, {"trials": 980}),
         (analytic.BetaBernoulli(a=0.5, b=0.5), [False] * 9, {}),
         (analytic.GammaPoisson(shape=2, rate=1e-9), [3_000_000_000, 3_000_050_000], {}),
@@ -91,7 +92,7 @@ def test_a_perturbed_parameter_fails(name):
             {},
         ),
     ],
-    ids=["reference", "scalar", "no success", "billions", "no state", "none left", "uniform angle"],
+    ids=["reference", "vague", "scalar", "no success", "billions", "no state", "none left", "flat"],
 )
 def test_data_as_users_bring_them(prior, y, options):
     assert_passes(pair_for(prior).case(prior, y, **options), seed=0)
