@@ -1,0 +1,37 @@
+"""The manual's Python blocks run, top to bottom, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import conjugacy
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_python_blocks_run(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "manual"}
+    for number, block in enumerate(blocks(page, "python"), 1):
+        exec(compile(block, f"{page.name}, block {number}", "exec"), names)
+    if page.name == "README.md":
+        assert blocks(page, "text")[0] in capsys.readouterr().out
+
+
+def test_the_readme_links_to_files_that_exist_and_to_every_page():
+    links = set(re.findall(r"\]\((?!https:)([^)#]+)", PAGES[0].read_text()))
+    assert [link for link in links if not (ROOT / link).exists()] == []
+    assert {f"docs/{page.name}" for page in PAGES[1:]} - links == {"docs/index.md"}
+
+
+def test_the_api_page_names_everything_that_is_exported():
+    text = (ROOT / "docs" / "api.md").read_text()
+    exported = [*conjugacy.__all__, *conjugacy.distributions.__all__]
+    assert [name for name in exported if not re.search(rf"\b{name}\b", text)] == []
