@@ -70,3 +70,13 @@ def test_rows_that_are_vectors():
     for spread, verdict in ((noise + cov, "pass"), (noise, "fail")):
         predictive = {"y": stats.multivariate_normal(mean, spread)}
         assert check(model, claim, predictive=predictive, sample=False, seed=0).verdict == verdict
+
+
+def test_a_censored_likelihood():
+    with pm.Model() as model:
+        wait = pm.Exponential.dist(pm.Gamma("rate", 2, 3))
+        pm.Censored("y", wait, lower=None, upper=1e6, observed=[1.5])
+    claim = {"rate": stats.gamma(3, scale=1 / 4.5)}
+    for scale, verdict in ((4.5, "pass"), (3, "fail")):
+        predictive = {"y": stats.lomax(3, scale=scale)}
+        assert check(model, claim, predictive=predictive, sample=False, seed=0).verdict == verdict

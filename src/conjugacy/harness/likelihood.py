@@ -100,7 +100,9 @@ class Likelihood:
 
         def build() -> Program:
             new = pt.tensor(dtype=rv.dtype, shape=single)
-            return s.program(stabilised(s.at_values([function(rv, new)])), new)
+            # Values go in first: deriving a density may clone the variables that it depends on.
+            given = rv.owner.op.make_node(*s.at_values(rv.owner.inputs)).outputs[rv.index]
+            return s.program(stabilised([function(given, new)]), new)
 
         program = s.once((function, self.name, single), build)
         self.is_slow |= program.loops

@@ -32,8 +32,8 @@ def judge(
     exact: Outcome,
     rng: np.random.Generator,
 ) -> Judgement:
-    """`exact` is what the exact check made of the statement."""
-    settled = exact in ("pass", "fail")
+    """`exact` is what the exact check made of it, which settles nothing about supplied draws."""
+    settled = exact in ("pass", "fail") and draws.sampler != "supplied"
     explain = blame_draws if exact == "pass" else explain_draws
     if statement.given and settled:
         draws = draws.thinned(_CROSS_CHECK_DRAWS)

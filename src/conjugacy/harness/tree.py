@@ -46,6 +46,7 @@ def _posterior_predictive(target: Target, posterior: xr.Dataset, seed: int) -> x
         return pm.sample_posterior_predictive(
             posterior,
             model=target.model,
+            freeze_vars=list(target.free),
             random_seed=seed,
             progressbar=False,
             compile_kwargs={"mode": INTERPRETED},
