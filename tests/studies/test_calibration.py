@@ -56,7 +56,7 @@ def test_every_pair_is_calibrated(name):
 
 def test_a_prior_takes_the_arguments_of_compare_or_none():
     prior = analytic.KnownNoiseRegression(noise_sd=0.5, prior_sd=2.0)
-    found = calibrate(prior, X, np.zeros(3), names=["one", "age"], simulations=30, **STRICT)
+    found = calibrate(prior, X, names=["one", "age"], simulations=30, **STRICT)
     assert [q.label for q in found.quantities] == ["w[one]", "w[age]", "log likelihood"]
     alone = calibrate(analytic.GammaPoisson(shape=2, rate=3), simulations=30, **STRICT)
     assert found.verdict == alone.verdict == "pass"
@@ -188,6 +188,12 @@ def test_failed_fits_are_counted_and_bar_a_pass(counts):
     assert (found.verdict, found.exit_code) == ("inconclusive", 3)
     assert found.simulations + len(found.failures) == 100
     assert "ZeroDivisionError" in found.summary
+
+
+def test_a_truth_that_rounds_to_zero_does_not_condemn_a_right_posterior():
+    sparse = analytic.DirichletCategorical(concentration=np.full(4, 0.02))
+    found = calibrate(sparse, simulations=200, seed=1)
+    assert found.verdict == "inconclusive" and "rounding" in found.summary
 
 
 def test_the_record_serves_json_pickle_arviz_and_reports(counts):

@@ -23,6 +23,7 @@ from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies import uniformity
 from conjugacy.studies.parallel import Crash
+from conjugacy.studies.rank_verdict import decided, worst_first
 from conjugacy.studies.ranks import Ranks, labels_of
 from conjugacy.studies.replicates import Replicates
 from conjugacy.studies.samplers import Method, method_of, require_settings
@@ -35,14 +36,6 @@ SETTINGS = Sampler(draws=500, chains=2)  # ample for the few draws that thinning
 FEWEST_SIMULATIONS = 20
 MAX_SIMULATIONS = 1_000_000
 MAX_RANKS = 50_000_000  # simulations × parameters
-_FEWEST_DRAWS = 10  # typically kept; among fewer, ranks hardly show an error of spread
-
-_OF_LIKELIHOOD = {
-    "too low": "The draws fit the data worse than the truth does, as when a posterior is too "
-    "wide or ignores some of the data",
-    "too high": "The draws fit the data better than the truth does, as when a posterior is too "
-    "narrow or counts data twice",
-}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -77,7 +70,7 @@ class Calibration:
 
     @property
     def worst_first(self) -> list[Quantity]:
-        return _worst_first(self.quantities)
+        return worst_first(self.quantities)
 
     @property
     def idata(self) -> Any:
@@ -198,7 +191,8 @@ def _judged(
         for (label, likelihood), column in zip(named, ranks.T, strict=True)
     )
     draws = int(np.median([result.draws for result in ranked]))
-    verdict, summary = _decided(quantities, len(ranked), failures, draws)
+    rounded = sum(result.rounded for result in ranked)
+    verdict, summary = decided(quantities, len(ranked), failures, draws, rounded)
     if subject.approximate and method is None and verdict != "inconclusive":
         verdict, summary = "approximate", f"The closed form is an approximation. {summary}"
     size = uniformity.resolution(len(ranked), draws, len(named), alpha)
@@ -220,35 +214,3 @@ def _judged(
         seed=seed,
         versions=versions(),
     )
-
-
-def _worst_first(quantities: Sequence[Quantity]) -> list[Quantity]:
-    """A fault in a parameter comes before one in the likelihood, as it says more."""
-    return sorted(
-        quantities, key=lambda q: (not q.fault, bool(q.fault) and q.likelihood, q.p_value)
-    )
-
-
-def _decided(
-    quantities: Sequence[Quantity], ranked: int, failures: Sequence[Crash], draws: int
-) -> tuple[Verdict, str]:
-    worst, simulated = _worst_first(quantities)[0], f"{ranked:,} simulations"
-    if worst.fault and worst.likelihood:
-        found = _OF_LIKELIHOOD.get(worst.fault, "The draws do not fit the data as the truth does")
-        return "fail", f"{found}: the ranks of the {worst.label} are not uniform over {simulated}."
-    if worst.fault:
-        return "fail", (
-            f"The posterior of {worst.label} is {worst.fault}: its {uniformity.INTERVAL:.0%} "
-            f"intervals hold the truth in {worst.coverage:.0%} of {simulated}."
-        )
-    if failures:
-        return "inconclusive", (
-            f"The ranks of {simulated} are uniform, but {len(failures):,} more failed. "
-            f"The first: {str(failures[0]).rstrip('.')}."
-        )
-    if draws < _FEWEST_DRAWS:
-        return "inconclusive", (
-            f"The chains mix too slowly to judge: thinning leaves {draws} of their draws, and "
-            f"{_FEWEST_DRAWS} are needed. Run the sampler for longer."
-        )
-    return "pass", f"The truth ranks uniformly within the posterior over {simulated}."

@@ -122,7 +122,9 @@ def compare(
     )
 
 
-def problem_of(pair: Pair, prior: Any, data: tuple[Any, ...], options: dict[str, Any]) -> Problem:
+def problem_of(
+    pair: Pair, prior: Any, data: tuple[Any, ...], options: dict[str, Any], caller: str = "compare"
+) -> Problem:
     """Refuse arguments that the pair does not take, and name those that it does."""
     signature = inspect.signature(partial(pair.case, prior))
     if any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):
@@ -130,9 +132,10 @@ def problem_of(pair: Pair, prior: Any, data: tuple[Any, ...], options: dict[str,
     try:
         bound = signature.bind(*data, **options)
     except TypeError as error:
+        own = f"; and for the check, {', '.join(_CHECK_OPTIONS)}" if caller == "compare" else ""
         raise InputError(
-            f"compare: {error}. After a {type(prior).__name__} it takes "
-            f"{', '.join(signature.parameters)}; and for the check, {', '.join(_CHECK_OPTIONS)}."
+            f"{caller}: {error}. After a {type(prior).__name__} it takes "
+            f"{', '.join(signature.parameters)}{own}."
         ) from None
     if "X" not in bound.arguments:
         return Problem(prior, data, options)

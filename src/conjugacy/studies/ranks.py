@@ -36,6 +36,7 @@ class Ranks:
     values: Mapping[Key, Array]
     draws: int
     joint: bool = True
+    rounded: bool = False  # the truth has lost the digits that would rank it
 
 
 def labels_of(key: Key, target: Target) -> list[str]:

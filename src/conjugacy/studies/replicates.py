@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from conjugacy.studies import ranks
 from conjugacy.studies.parallel import Crash, map_tasks
 from conjugacy.studies.ranks import Ranks
 from conjugacy.studies.samplers import Draw, Method
-from conjugacy.studies.simulation import Simulator
+from conjugacy.studies.simulation import Simulator, rounded_to_edge
 from conjugacy.studies.subjects import Subject
 
 _PILOT = 3
@@ -59,11 +59,13 @@ class Replicates:
         truth, target = self._simulator.simulate(nature)
         try:
             if self.method is not None:
-                return ranks.among_draws(truth, self._draw(target, fitting), target, fitting)
-            assert self.subject.claim is not None
-            return ranks.under_claim(truth, self.subject.claim(target), target, fitting)
+                found = ranks.among_draws(truth, self._draw(target, fitting), target, fitting)
+            else:
+                assert self.subject.claim is not None
+                found = ranks.under_claim(truth, self.subject.claim(target), target, fitting)
         except Exception as error:
             return Crash.of(error)
+        return replace(found, rounded=rounded_to_edge(truth, target))
 
     @cached_property
     def _simulator(self) -> Simulator:

@@ -81,6 +81,12 @@ def log_likelihood(target: Target, points: Points) -> Array:
     return np.where(np.isnan(values), -np.inf, values)
 
 
+def rounded_to_edge(truth: Mapping[str, Any], target: Target) -> bool:
+    """Whether a draw from the prior fell on the edge of its support, for want of digits."""
+    suspect = any(np.isin(truth[n], (0, 1)).any() for n in truth if n not in target.discrete)
+    return suspect and not np.isfinite(target.logp(repeated(truth, 1))[0])
+
+
 def _require_generative(target: Target) -> None:
     s = target.structure
     if s.improper:

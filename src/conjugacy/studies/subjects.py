@@ -56,14 +56,16 @@ def subject_of(
             raise InputError("A pair's name takes no data. To use your own, give a prior instead.")
         return _from_pair(pair, pair.problem(rng, rows or ROWS), rng)
     pair = catalog.pair_for(given)
+    if len(data) == 1 and "y" not in options and "X" in inspect.signature(given.update).parameters:
+        data += (np.arange(len(data[0])) % 2,)  # any response will do
     if data or options:
-        return _from_pair(pair, problem_of(pair, given, data, options), rng)
+        return _from_pair(pair, problem_of(pair, given, data, options, "calibrate"), rng)
     _require_proper(given)
     try:
         return _from_pair(pair, replace(pair.problem(rng, rows or ROWS), prior=given), rng)
     except InputError as error:
         raise InputError(
-            f"With no data after the prior, the catalog's own were tried: {error}"
+            f"Give data after the prior, for their shape. The catalog's own do not suit it: {error}"
         ) from error
 
 
@@ -85,8 +87,8 @@ def _from_pair(pair: Pair, problem: Problem, rng: np.random.Generator) -> Subjec
 def _require_proper(prior: Any) -> None:
     if not getattr(prior, "is_proper", True) and not getattr(prior, "rows", 0):
         raise InputError(
-            f"This prior is improper. {IMPROPER}: give every coefficient a finite spread that is "
-            "not tuned to the data, and an unknown noise a prior."
+            f"This prior is improper. {IMPROPER}: give every mean or coefficient a finite spread "
+            "that is not tuned to the data, and an unknown noise a prior."
         )
 
 
