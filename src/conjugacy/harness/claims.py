@@ -13,6 +13,7 @@ from conjugacy.harness import laws
 from conjugacy.harness.laws import Law
 from conjugacy.harness.naming import in_words
 from conjugacy.harness.recognition import NotADistribution, is_distribution, recognise
+from conjugacy.harness.result import Scope
 from conjugacy.harness.target import Target
 
 
@@ -156,3 +157,15 @@ def in_order(claimed: Sequence[Statement]) -> tuple[list[Statement], bool]:
         ordered += ready
         left = [s for s in left if s not in ready]
     return ordered + left, not left
+
+
+def scope_of(claimed: Sequence[Statement], target: Target) -> Scope:
+    """Only a chain in which each link names all those before it promises the joint."""
+    ordered, acyclic = in_order([s for s in claimed if s.name in target.free])
+    links = all(
+        {t.name for t in ordered[:i]} <= set(s.given) and (s.invalid or s.is_joint)
+        for i, s in enumerate(ordered)
+    )
+    if acyclic and links and len(ordered) == len(target.free):
+        return "joint"
+    return "conditionals only" if any(s.given for s in claimed) else "marginals only"

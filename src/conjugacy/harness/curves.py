@@ -40,7 +40,7 @@ class Marginal:
             return np.mean([np.exp(part.logpdf(x)) for part in self._parts], axis=0)  # type: ignore[union-attr]
         if self.discrete:
             return (self.draws[:, None] == x).mean(axis=0)
-        counts, edges = np.histogram(self.draws, 200, np.quantile(self.draws, [1e-4, 0.999]))
+        counts, edges = np.histogram(self.draws, 200, tuple(np.quantile(self.draws, [1e-4, 0.999])))
         smooth = ndimage.gaussian_filter1d(counts / len(self.draws) / np.diff(edges), 3.0)
         return np.interp(x, (edges[1:] + edges[:-1]) / 2, smooth, left=0, right=0)
 

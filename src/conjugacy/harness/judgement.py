@@ -1,10 +1,12 @@
 """What one check makes of one entry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from conjugacy.harness.result import Finding, Outcome, Resolution
+from conjugacy.harness.result import Entry, Finding, Outcome, Resolution
+
+_PAST_SAMPLING = 0.05  # sds: an exact check this sharp leaves no need to ask what draws resolve
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,51 @@ class Judgement:
     rules_out: Callable[[], Resolution | None] = field(default=lambda: None)
     note: str | None = None
     explain: Callable[[], Explanation] = Explanation  # costly, so called only for a failure
+
+
+def refuted(why: str) -> Judgement:
+    found = Finding("parameter", f"it is no distribution, as {why}")
+    return Judgement("fail", explain=lambda: Explanation((found,)))
+
+
+def explained(exact: Judgement, drawn: Judgement) -> Explanation | None:
+    """Why the entry failed, if it did. A repair that breaks down must not cost the verdict."""
+    failed = next((j for j in (exact, drawn) if j.outcome == "fail"), None)
+    try:
+        return failed.explain() if failed else None
+    except (ValueError, ArithmeticError):
+        text = "it differs from the posterior in a way that no simple change repairs"
+        return Explanation((Finding("density", text),))
+
+
+def entry_for(claim: Any, exact: Judgement, drawn: Judgement, why: Explanation | None) -> Entry:
+    """Both checks' judgements of a statement, a predictive or the evidence, as a plain record."""
+    passed = [j for j in (exact, drawn) if j.outcome == "pass"]
+    # Why a check could not reach the entry is of interest only if the other did not settle it.
+    told = [j for j in (exact, drawn) if j.outcome != "skipped" or not (passed or why)]
+    has_gap = claim.kind != "predictive"  # whose exact check counts standard errors instead
+    return Entry(
+        name=claim.name,
+        kind=claim.kind,
+        claim=claim.words,
+        given=claim.given,
+        exact=exact.outcome,
+        sampled=drawn.outcome,
+        gap=exact.size if has_gap else None,
+        tolerance=exact.limit if has_gap else None,
+        distance=drawn.size,
+        limit=drawn.limit,
+        rules_out=None if why else _sharpest(passed),
+        findings=why.findings if why else (),
+        notes=tuple(j.note for j in told if j.note),
+    )
+
+
+def _sharpest(passed: Sequence[Judgement]) -> Resolution | None:
+    sizes = []
+    for judgement in passed:
+        if size := judgement.rules_out():
+            sizes.append(size)
+            if size.shift < _PAST_SAMPLING:
+                break
+    return min(sizes, key=lambda size: size.shift, default=None)

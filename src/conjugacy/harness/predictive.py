@@ -97,19 +97,10 @@ class Predictive:
             return [(v, np.broadcast_to(law.pointwise(v), self.rows)) for v in values]
         draws = law.draw(12, rng)
         logq = np.array([np.broadcast_to(law.pointwise(v), self.rows) for v in draws])
-        draws = np.broadcast_to(
-            draws.reshape(
-                12, *(1,) * (len(self.rows) + len(self._event) + 1 - draws.ndim), *law.shape
-            ),
-            (12, *self.rows, *self._event),
-        )
+        draws = np.array([np.broadcast_to(v, (*self.rows, *self._event)) for v in draws])
         best = np.argsort(-logq, axis=0)[[0, 2, 4]]
-        padded = best.reshape(best.shape + (1,) * len(self._event))
-        return list(
-            zip(
-                np.take_along_axis(draws, padded, 0), np.take_along_axis(logq, best, 0), strict=True
-            )
-        )
+        values = np.take_along_axis(draws, best.reshape(best.shape + (1,) * len(self._event)), 0)
+        return list(zip(values, np.take_along_axis(logq, best, 0), strict=True))
 
     def _terms(self, points: Points, value: Any, logq: Array) -> tuple[Array, Any]:
         """Terms whose mean should be zero, (draws, rows), and which rows have no usable ones."""

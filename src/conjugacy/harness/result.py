@@ -13,6 +13,7 @@ from conjugacy.records import plain
 
 type Verdict = Literal["pass", "fail", "inconclusive", "approximate"]
 type Outcome = Verdict | Literal["skipped"]
+type Scope = Literal["joint", "marginals only", "conditionals only"]
 type Blame = Literal["claim", "sampler"] | None
 
 EXIT_CODES: Mapping[str, int] = {"pass": 0, "approximate": 0, "fail": 1, "inconclusive": 3}
@@ -120,7 +121,7 @@ class Result:
     blame: Blame
     summary: str  # one plain sentence
     checks: Mapping[str, Outcome]  # "exact" and "sampled"
-    scope: Literal["joint", "marginals only", "conditionals only"]
+    scope: Scope
     unclaimed: tuple[str, ...]
     entries: tuple[Entry, ...]
     health: Health | None  # None if nothing was sampled
@@ -143,7 +144,8 @@ class Result:
     @property
     def rules_out(self) -> Resolution | None:
         """For a pass, the size of error ruled out in the least sharply checked posterior entry."""
-        sizes = [e.rules_out for e in self.entries if e.kind == "posterior" and e.rules_out]
+        entries = [e for e in self.entries if e.kind == "posterior"] or self.entries
+        sizes = [e.rules_out for e in entries if e.rules_out]
         if self.verdict != "pass" or not sizes:
             return None
         return Resolution(*map(float, np.fmax.reduce([(s.shift, s.spread) for s in sizes])))

@@ -62,6 +62,11 @@ def describe(result: Result) -> str:
     lines += filter(None, [_SCOPES.get(result.scope), _unclaimed(result), _chains(result)])
     if result.rules_out:
         lines.append(f"This pass rules out {result.rules_out}.")
+        lines += [
+            f"In the {e.label}, it rules out {e.rules_out}."
+            for e in result.entries
+            if e.kind == "predictive" and e.rules_out not in (None, result.rules_out)
+        ]
     lines.append(f"Replay with seed={result.seed}.")
     return "\n".join(map(printable, lines))
 

@@ -14,9 +14,10 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
-from conjugacy.harness.checking import chosen_seed, versions
+from conjugacy.harness.checking import chosen_seed
 from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.result import EXIT_CODES, Blame, Resolution, Verdict
+from conjugacy.harness.run import versions
 from conjugacy.harness.sampler import Sampler
 from conjugacy.harness.target import Target
 from conjugacy.printing import printable

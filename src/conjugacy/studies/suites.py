@@ -13,10 +13,11 @@ import numpy as np
 from conjugacy import catalog
 from conjugacy.catalog.pair import Pair
 from conjugacy.errors import InputError
-from conjugacy.harness.checking import check, chosen_seed, versions
+from conjugacy.harness.checking import check, chosen_seed
 from conjugacy.harness.exhibits import Detached
 from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.result import EXIT_CODES, Blame, Outcome, Result, Verdict
+from conjugacy.harness.run import versions
 from conjugacy.harness.sampler import Sampler
 from conjugacy.harness.verdict import overall
 from conjugacy.printing import printable
