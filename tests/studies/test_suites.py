@@ -83,6 +83,11 @@ def test_a_users_function_is_measured_against_the_exact_posterior():
     assert json.loads(conjugacy.report(found).json())["samplers"][2]["error"] is None
 
 
+def test_the_error_of_an_angle_is_not_swamped_by_the_cut():
+    trials = [suite("von-mises", samplers="nutpie", seed=seed).trials[0] for seed in range(8)]
+    assert all(t.error < 5 / np.sqrt(t.effective_draws) for t in trials)
+
+
 def test_gradient_samplers_skip_a_discrete_pair():
     found = suite("hypergeometric", samplers=["pymc", "advi"], seed=1)
     assert [t.verdict for t in found.trials] == ["skipped", "skipped"]

@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from conjugacy.harness.checking import check
 from conjugacy.harness.detail import Row
 from conjugacy.harness.graphs import LOCK
 from conjugacy.harness.result import Blame, Outcome
-from conjugacy.harness.target import Target
+from conjugacy.harness.target import Target, wrap
 from conjugacy.studies.parallel import Crash
 from conjugacy.studies.samplers import Method
 
@@ -87,15 +88,29 @@ def _trial(method: Method, case: Case, seed: int) -> Trial:
         seed=seed,
     )
     assert result.health is not None
+    rows = [row for row in result.detail.rows if row.label not in target.circular]
+    for name in target.circular:
+        rows += _angle_rows(name, draws.points[name], case.claim[name], seed)
     return Trial(
         method.name,
         result.verdict,
         result.summary,
         result.blame,
-        *_errors(result.detail.rows),
+        *_errors(rows),
         min(result.health.ess_bulk, result.health.ess_tail),
         seconds,
     )
+
+
+def _angle_rows(name: str, drawn: Any, dist: Any, seed: int) -> list[Row]:
+    """Moments on the turn around the posterior's centre. Across the cut at ±π they are noise."""
+    exact = dist.rvs(size=200_000, random_state=np.random.default_rng(seed))
+    low = np.angle(np.exp(1j * exact).mean()) - np.pi
+    exact, drawn = wrap(exact, low), wrap(drawn, low)
+    return [
+        Row(name, "mean", name, exact.mean(), drawn.mean(), math.nan),
+        Row(name, "sd", name, exact.std(), drawn.std(), math.nan),
+    ]
 
 
 def _errors(rows: Sequence[Row]) -> tuple[float, float, float]:
