@@ -1,8 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from conjugacy import InputError, tables
+from conjugacy.tables import terms
 
 DATA = {
     "y": [1.0, 2.0, 4.0, 8.0, 9.0],
@@ -83,6 +87,12 @@ def test_a_response_of_two_levels_is_coded_on_request():
         ("y ~ log(x - 1)", r"row 1: log\(x - 1\) is -inf"),
         ("y ~ C(g, levels=['a', 'b'])", "outside of the nominated levels"),
         ("g ~ x", "holds text"),
+        ("y ~ 2:x", "2 is not a term"),
+        ("y ~ x/100", r"as in I\(x / 100\)"),
+        ("y ~ factor(x)", r"write C\(x\)"),
+        ("cbind(y, z) ~ x", "several responses"),
+        ("y ~ I(scale^2)", r"In I\(scale\^2\)"),
+        (DATA, "The data come first"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Constructing a Categorical")
@@ -135,3 +145,53 @@ def test_a_section_follows_one_variable_through_its_terms():
     along = tables.design(DATA, "y ~ x + I(x**2) + g").section(points=4)
     assert along.X[:, :3].tolist() == [[1, x, x * x] for x in (1, 4, 7, 10)]
     assert (along.label, along.held) == ("x", "g = a")
+
+
+NAMES = ["gain %", "gain $", "a b", "a b c", "Größe (m²)", "x²", "men's", "2020", "temp.max"]
+NAMES += ["C", "I", "np", "log", "scale", "Treatment", "class", "lambda", "in", "a:b", "u[1]"]
+
+
+@given(st.lists(st.sampled_from(NAMES), min_size=2, max_size=2, unique=True))
+def test_a_term_reads_its_own_column_whatever_the_name(names):
+    a, b = np.array([1.0, 2, 6]), np.array([3.0, 10, 5])
+    data = {"y": a, names[0]: a, names[1]: b}
+    first, second = (f"`{name}`" for name in names)
+    formula = f"y ~ . + center({first}) + center({second}) + I({first} * np.log({second}))"
+    design = tables.design(data, formula)
+    assert_allclose(design.X[:, 1:].T, [a, b, a - 3, b - 6, a * np.log(b)])
+    assert design.names[1:3] == tuple(design.terms)[1:3] == tuple(names)
+    rewritten = "y ~ " + " + ".join(term.text for term in terms.terms(design))
+    assert_allclose(tables.design(data, rewritten).encode(data).X, design.X)
+    assert tables.design(data, f"y ~ . - {first}").names == ("Intercept", names[1])
+
+
+def test_names_that_differ_only_in_their_signs_are_centred_apart():
+    data = {"y": [1, 2], "gain %": [0, 2], "gain $": [10, 30]}
+    design = tables.design(data, "y ~ 0 + center(`gain %`) + center(`gain $`)")
+    assert design.X.tolist() == [[-1, -10], [1, 10]]
+    assert design.names == ("center(`gain %`)", "center(`gain $`)")
+
+
+def test_a_column_hides_no_function_and_needs_no_backticks():
+    data = {"C": [1, 2], "I": [3, 4], "Treatment": ["a", "b"], "class": [1, 0], "t.max": [1, 10]}
+    formula = "C ~ I + C(Treatment, Treatment('b')) + I(class == 1) + log10(t.max)"
+    design = tables.design(data, formula)
+    assert (design.responses, design.X.tolist()) == (("C",), [[1, 3, 1, 1, 0], [1, 4, 0, 0, 1]])
+    assert design.names[2:] == (
+        "C(Treatment, Treatment('b'))[T.a]",
+        "I(class == 1)",
+        "log10(t.max)",
+    )
+
+
+def test_the_bins_of_pandas_are_levels_in_their_order():
+    data = pd.DataFrame({"y": [1, 2, 3], "bin": pd.cut([20, 1, 7], [0, 5, 10, 50])})
+    assert tables.design(data, "y ~ bin").names[1:] == ("bin[T.(5, 10]]", "bin[T.(10, 50]]")
+
+
+@pytest.mark.parametrize("day", ["2020-01-0{}", "0{}/02/2020", "{}.2.20", "2020-01-0{} 12:00:00"])
+def test_dates_in_text_are_levels_only_on_request(saved, day):
+    path = saved("y;day\n" + "".join(f"{n};{day.format(n)}\n" for n in (1, 2, 3)) + "4;NA\n")
+    with pytest.raises(InputError, match=r"row 2, column 'day': it holds dates.*C\(day\)"):
+        tables.design(path, "y ~ day")
+    assert tables.design(path, "y ~ C(day)").X.shape == (3, 3)

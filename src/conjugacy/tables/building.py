@@ -13,6 +13,7 @@ import pandas as pd
 
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.tables import formulas
+from conjugacy.tables.aliases import quoted
 from conjugacy.tables.columns import Kind
 from conjugacy.tables.encoding import Encoder, Levels, learned_state
 from conjugacy.tables.formulas import Formula
@@ -23,6 +24,7 @@ from conjugacy.tables.sources import open_source
 
 MAX_CELLS = 1_000_000_000  # of a design held whole
 _BATCH_CELLS = 1 << 22
+_NOTABLE_GAPS = 0.25  # of the rows
 _ROW_NAMES = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
 
@@ -155,8 +157,24 @@ class _Builder:
     def _kinds(self) -> dict[str, Kind | None]:
         return {name: column.kind for name, column in self.reader.columns.items()}
 
+    def _notes(self, encoder: Encoder) -> Iterator[str]:
+        """What a reader must know about the columns."""
+        rows, gaps = self.reader.rows, self.reader.gaps
+        total, worst = rows + self.reader.dropped, max(gaps, key=gaps.__getitem__)
+        if gaps[worst] > _NOTABLE_GAPS * total:
+            yield f"Column {worst!r} is missing in {gaps[worst]:,} of the {total:,} rows."
+        for name, levels in encoder.levels.items():
+            if len(levels) == 1:
+                level = next(iter(levels))
+                yield f"Column {name!r} has the one level {level!r}, so it explains nothing."
+            elif len(levels) == rows and name in encoder.formula.predictors:
+                yield (
+                    f"Column {name!r} has another level in every row. If it names the rows, leave "
+                    f"it out, as in 'y ~ . - {quoted(name)}'."
+                )
+
     def _design(self, encoder: Encoder, frame: pd.DataFrame) -> Design:
-        responses = tuple(encoder.left.column_names)
+        responses = encoder.responses
         if encoder.has_levels_on_left and not (self.binary and len(responses) == 2):
             raise InputError(
                 f"The response of {encoder.formula.text!r} holds text, not numbers. A logistic "
@@ -171,11 +189,7 @@ class _Builder:
             self.reader.dropped,
             self.weights,
             self.reader.source.credit,
-            tuple(
-                f"Column {name!r} has the one level {next(iter(levels))!r}, so it explains nothing."
-                for name, levels in encoder.levels.items()
-                if len(levels) == 1
-            ),
+            tuple(self._notes(encoder)),
         )
         if encoder.has_levels_on_left:
             y, responses = y[:, 1:], responses[1:]

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
+from conjugacy.tables.aliases import quoted
 from conjugacy.tables.batch import RowNumbers, Source
 from conjugacy.tables.header import tidy
 from conjugacy.tables.numbers import (
@@ -28,6 +29,7 @@ MAX_LEVELS = 10_000
 _MOST_LEVELS_WITH_UNITS = 12  # "5mg", "10mg" are doses; dozens like them are measurements
 _LIKE_A_NUMBER = re.compile(r"[(<>+−$€£¥ -]*[\d.,' ]*\d[\d.,' ]*([eE][+-]?\d+)?[)%$€£¥ -]*")
 _MEASUREMENT = re.compile(r"^\W*\d|\d[.,]\d")
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d|\d{4}/\d\d?/\d\d?|\d\d?([-./])\d\d?\2(\d\d){1,2})([ T]\d.*)?")
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 type Kind = Literal["numbers", "truth", "text", "levels"]
@@ -59,7 +61,7 @@ class Column:
         if cells.null_count == len(cells):
             return np.full(len(cells), np.nan)
         if pa.types.is_temporal(cells.type) and self.kind != "levels":
-            raise self.error(rows[0], "it holds dates or times. Turn them into a count of days.")
+            raise self._dates(rows[0])
         if pa.types.is_nested(cells.type) or "binary" in str(cells.type):
             raise self.error(rows[0], f"it holds {cells.type}, not numbers or text.")
         if self.kind in ("text", "levels"):
@@ -92,6 +94,10 @@ class Column:
         if stray is None:
             self.kind = self.kind or (None if np.isnan(values).all() else "numbers")
             return values
+        if self.kind is None and _DATE.fullmatch(tidy(cells[stray].as_py())):
+            texts = {tidy(text) for text in pc.unique(cells).drop_null().to_pylist()} - MISSING
+            if all(map(_DATE.fullmatch, texts)):
+                raise self._dates(rows[stray])
         if self.kind is None and (kind := self._kind_of(cells)) != "numbers":
             self.kind = kind
             return self.read(cells, rows)
@@ -99,6 +105,10 @@ class Column:
         if self.kind is None and "decimal" not in cause:
             cause += f" If the column holds categories, write {self._as_levels()}."
         raise self.error(rows[stray], cause)
+
+    def _dates(self, row: int) -> InputError:
+        remedy = f"Turn them into a count of days, or write {self._as_levels()} for one level each."
+        return self.error(row, f"it holds dates or times. {remedy}")
 
     def _kind_of(self, cells: Any) -> Kind:
         counts = pc.value_counts(cells.drop_null()).to_pylist()
@@ -165,7 +175,7 @@ class Column:
                 )
 
     def _as_levels(self) -> str:
-        return f"C({self.name if self.name.isidentifier() else f'`{self.name}`'})"
+        return f"C({quoted(self.name)})"
 
 
 def _as_number(level: str) -> int | float | str:

@@ -18,11 +18,20 @@ from formulaic.utils.stateful_transforms import stateful_eval
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
+from conjugacy.tables.aliases import alias, as_label, as_typed
 from conjugacy.tables.formulas import Formula
 from conjugacy.tables.header import listed
 
 MAX_COLUMNS = 10_000
 _WHOLE_LEVEL = re.compile(r"(\)\[(?:T\.)?-?\d+)\.0\]")
+_IN_PLACE_OF = {  # R's functions
+    "factor": "For levels, write C(x)",
+    "relevel": "For another reference level, write C(x, Treatment('level'))",
+    "cbind": "For several responses, write 'y1 + y2 ~ x'",
+    "offset": "Subtract an offset from the response, as in 'I(y - z) ~ x'",
+    "ns": "For a natural spline, write cr(x, df=4, constraints='center')",
+    "ifelse": "Write np.where(x > 0, a, b)",
+}
 
 type Levels = Mapping[str, Mapping[str, Any]]  # column → level as typed → its value in formulas
 
@@ -41,13 +50,15 @@ class Encoder:
         cls, frame: pd.DataFrame, formula: Formula, levels: Levels, state: dict[str, Any], name: str
     ) -> "Encoder":
         """Whatever `levels` and `state` leave open is learned from `frame`."""
-        counts = {f.text: len(levels.get(f.levels_of or f.text, "1")) for f in formula.factors}
+        counts = {
+            f.text: len(levels.get(f.levels_of or as_label(f.text), "1")) for f in formula.factors
+        }
         width = sum(
             math.prod(max(counts.get(factor.expr, 1) - 1, 1) for factor in term.factors)
             for term in formula.right
         )
         require_at_most(width, MAX_COLUMNS, "columns in the design", "Use fewer terms or levels.")
-        frame = leveled(frame, levels, name)
+        frame = _aliased(leveled(frame, levels, name))
         with _evaluating(formula):
             left, right = (
                 ModelSpec(side, na_action="ignore", output="numpy", transform_state=dict(state))
@@ -55,16 +66,21 @@ class Encoder:
                 .model_spec
                 for side in (formula.left, formula.right)
             )
-        if len(set(right.column_names)) < len(right.column_names):
+        encoder = cls(formula, levels, left, right)
+        if len(set(encoder.names)) < len(encoder.names):
             raise InputError(f"Two columns of the design share a name. Rename one in {name}.")
         if not right.column_names:
             raise InputError(f"The formula {formula.text!r} gives a design with no columns.")
-        return cls(formula, levels, left, right)
+        return encoder
 
     @property
     def names(self) -> tuple[str, ...]:
         """Of the design's columns. A whole number that is a level needs no ".0"."""
-        return tuple(_WHOLE_LEVEL.sub(r"\1]", name) for name in self.right.column_names)
+        return tuple(as_label(_WHOLE_LEVEL.sub(r"\1]", name)) for name in self.right.column_names)
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        return tuple(map(as_label, self.left.column_names))
 
     @property
     def has_levels_on_left(self) -> bool:
@@ -72,13 +88,13 @@ class Encoder:
 
     def matrix(self, side: ModelSpec, frame: pd.DataFrame, name: str) -> Array:
         """One side's columns, every number in them finite."""
-        frame = leveled(frame, self.levels, name)
+        frame = _aliased(leveled(frame, self.levels, name))
         with _evaluating(self.formula):
             values = np.asarray(side.get_model_matrix(frame).__wrapped__, dtype=float)
         if not np.isfinite(values).all():
             row, column = np.argwhere(~np.isfinite(values))[0]
             raise InputError(
-                f"{name}, row {frame.index[row]}: {side.column_names[column]} is "
+                f"{name}, row {frame.index[row]}: {as_label(side.column_names[column])} is "
                 f"{values[row, column]}, not a finite number. Correct the row or the term."
             )
         return values
@@ -89,7 +105,7 @@ def learned_state(formula: Formula, column: Callable[[str], pd.Series]) -> dict[
     state: dict[str, Any] = {}
     for factor in formula.factors:
         if factor.learns:
-            names = TRANSFORMS | {name: column(name) for name in factor.columns}
+            names = TRANSFORMS | {alias(name): column(name) for name in factor.columns}
             with _evaluating(formula):
                 stateful_eval(factor.text, names, None, state, None)
     return state
@@ -111,6 +127,14 @@ def leveled(frame: pd.DataFrame, levels: Levels, name: str) -> pd.DataFrame:
     return frame
 
 
+def _aliased(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each column under its alias, and under its own name unless that hides a function."""
+    columns = {str(name): cells for name, cells in frame.items()}
+    own = {name: cells for name, cells in columns.items() if name not in TRANSFORMS}
+    aliased = own | {alias(name): cells for name, cells in columns.items()}
+    return pd.DataFrame(aliased, index=frame.index, copy=False)
+
+
 @contextmanager
 def _evaluating(formula: Formula) -> Iterator[None]:
     """A formula is the user's code, so whatever it raises is bad input."""
@@ -121,9 +145,10 @@ def _evaluating(formula: Formula) -> Iterator[None]:
         except MemoryError:
             raise
         except Exception as error:
-            cause = str(error.__cause__ or error).split(". They are being")[0].rstrip(".")
+            cause = as_typed(str(error.__cause__ or error)).split(". They are being")[0].rstrip(".")
             if "ategor" in cause and not isinstance(error, DataMismatchWarning):
                 cause += ". A column of text cannot be used in arithmetic"
             elif isinstance(error.__cause__, NameError):
-                cause += ". NumPy's functions are written as in np.sqrt(x)"
+                other = "NumPy's functions are written as in np.sqrt(x)"
+                cause += f". {_IN_PLACE_OF.get(str(error.__cause__.name), other)}"
             raise InputError(f"Cannot evaluate the formula {formula.text!r}: {cause}.") from error

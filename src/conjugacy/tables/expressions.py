@@ -2,35 +2,25 @@
 
 import ast
 import builtins
-import keyword
-import re
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from formulaic.transforms import TRANSFORMS
-from formulaic.utils.code import sanitize_variable_names
+
+from conjugacy.tables.aliases import CONTRASTS, as_label
 
 # These remember what they learned from the data, such as a mean or knots.
 _LEARNERS = frozenset(["scale", "center", "standardize", "poly", "bs", "cr", "cs", "cc"])
-_BY_ROW = frozenset(["I", "C", "Q", "abs", "pow", "log", "log2", "log10", "exp", "exp2", "exp10"])
+_BY_ROW = frozenset(["I", "C", "abs", "pow", "log", "log2", "log10", "exp", "exp2", "exp10"])
 _NUMPY_BY_ROW = frozenset(["where", "clip", "round", "isin", "sinc"])
 _METHODS_BY_ROW = frozenset(["astype", "clip", "round", "isin", "between", "abs"])
-_CONTRASTS = frozenset(["Treatment", "Sum", "Helmert", "Diff", "Poly"])
-
-_RESERVED = "|".join(word for word in keyword.kwlist if word.islower())
-_AWKWARD = re.compile(
-    rf"(?<=\w\()`?(?P<reserved>{_RESERVED})`?(?=\s*[,)*/+-])"
-    r"|`[^`]*`|'[^']*'|\"[^\"]*\""
-    r"|(?<![\w.])(?!np\.|contr\.)(?P<dotted>[^\W\d]\w*(?:\.\w+)+)(?![\w.(])"
-)
 
 
 @dataclass(frozen=True)
 class Expression:
     """One factor of a formula, such as `x`, `log(x)` or `C(g, Sum)`."""
 
-    text: str
+    text: str  # with aliases
     columns: tuple[str, ...]
     levels_of: str | None = None  # the column, if this is C(column, ...)
     by_row: bool = True  # once it has learned, a row's value depends on that row alone
@@ -39,27 +29,12 @@ class Expression:
     has_caret: bool = False
 
 
-def as_python(formula: str) -> str:
-    """Let log(Sepal.Length) and log(yield) mean those columns, which Python would not."""
-
-    def spelled(match: re.Match[str]) -> str:
-        if match["reserved"]:
-            return f"{match['reserved']}_"  # which still finds the column
-        if match["dotted"] and not hasattr(pd.Series, match["dotted"].split(".")[1]):
-            return f"`{match['dotted']}`"
-        return match[0]
-
-    return _AWKWARD.sub(spelled, formula)
-
-
 def expression(text: str) -> Expression:
-    """Analyse a piece of Python, in which backticks may quote names."""
-    aliases: dict[str, str] = {}
-    tree = ast.parse(sanitize_variable_names(text, {}, aliases), mode="eval").body
+    """Analyse a piece of Python, whose columns are under their aliases."""
+    tree = ast.parse(text.strip(), mode="eval").body
     nodes = list(ast.walk(tree))
     calls = [node for node in nodes if isinstance(node, ast.Call)]
-    columns = [aliases.get(name, name) for name in _variables(nodes, calls)]
-    columns += [ast.literal_eval(call.args[0]) for call in calls if _name(call) == "Q"]
+    columns = [as_label(name) for name in _variables(nodes, calls)]
     marked = isinstance(tree, ast.Call) and _name(tree) == "C"
     of_column = marked and bool(calls[0].args) and isinstance(calls[0].args[0], ast.Name)
     wheres = [call for call in calls if _name(call) in ("np.where", "C") or "astype" in _name(call)]
@@ -81,7 +56,7 @@ def _name(call: ast.Call) -> str:
 def _variables(nodes: list[ast.AST], calls: list[ast.Call]) -> list[str]:
     """Names that are neither called, nor bound in the expression, nor part of the language."""
     called = {id(call.func) for call in calls}
-    # A column may be named like a function, as in log(scale) or I(max - min).
+    # A column may be named like a function, as in I(max - min).
     settings = {id(arg) for call in calls if _name(call) == "C" for arg in call.args[1:]}
     settings |= {id(arg) for call in calls if _name(call).endswith("astype") for arg in call.args}
     settings |= {id(keyword.value) for call in calls for keyword in call.keywords}
@@ -102,7 +77,7 @@ def _by_row(call: ast.Call) -> bool:
         return name in _NUMPY_BY_ROW or isinstance(getattr(np, name, None), np.ufunc)
     if owner:
         return owner == "contr" or name in _METHODS_BY_ROW
-    return name in _BY_ROW | _LEARNERS | _CONTRASTS
+    return name in _BY_ROW | _LEARNERS | CONTRASTS
 
 
 def _spans_rows(node: ast.AST) -> bool:

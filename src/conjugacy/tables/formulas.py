@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import formulaic
@@ -12,7 +13,8 @@ from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.types import Factor, Token
 
 from conjugacy.errors import InputError
-from conjugacy.tables.expressions import Expression, as_python, expression
+from conjugacy.tables.aliases import alias, as_label, as_typed, with_aliases
+from conjugacy.tables.expressions import Expression, expression
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,11 @@ def parse(text: str, others: Sequence[str]) -> Formula:
     """Parse a formula. `others` are the columns that `.` may stand for."""
     tokens = _tokens(text)
     responses = _columns(tokens[: [token.token for token in tokens].index("~")])
-    available = [name for name in others if name not in responses]
+    named = {as_label(t.token): t.token for t in tokens if t.kind is Token.Kind.NAME}
+    available = [named.get(name, alias(name)) for name in others if name not in responses]
     with _explained(text):
         sides: Any = formulaic.Formula(
-            as_python(text), _context={"__formulaic_variables_available__": available}
+            with_aliases(text), _context={"__formulaic_variables_available__": available}
         )
         left, right = _factors(sides.lhs), _factors(sides.rhs)
     if not left or not len(sides.rhs):
@@ -54,7 +57,7 @@ def parse(text: str, others: Sequence[str]) -> Formula:
 def _factors(terms: Any) -> list[Expression]:
     factors = dict.fromkeys(factor for term in terms for factor in term.factors)
     return [
-        Expression(factor.expr, (factor.expr,))
+        Expression(factor.expr, (as_label(factor.expr),))
         if factor.eval_method is Factor.EvalMethod.LOOKUP
         else expression(factor.expr)
         for factor in factors
@@ -66,7 +69,7 @@ def _columns(tokens: Sequence[Token]) -> list[str]:
     names: list[str] = []
     for token in tokens:
         if token.kind is Token.Kind.NAME:
-            names.append(token.token)
+            names.append(as_label(token.token))
         elif token.kind is Token.Kind.PYTHON:
             names.extend(expression(token.token).columns)
     return list(dict.fromkeys(names))
@@ -81,17 +84,22 @@ def _explained(text: str) -> Iterator[None]:
     except (FormulaicError, SyntaxError, ValueError, IndexError) as error:
         cause = re.sub(r"\x1b\[[\d;]*m", "", getattr(error, "msg", str(error))).split("\n")[0]
         raise InputError(
-            f"Cannot read the formula {text!r}: {cause.rstrip('.')}. A column name with spaces or "
-            "signs goes in backticks."
+            f"Cannot read the formula {text!r}: {as_typed(cause).rstrip('.')}. A column name with "
+            "spaces or signs goes in backticks, and arithmetic or a comparison inside I()."
         ) from None
 
 
 def _tokens(text: str) -> list[Token]:
+    if not isinstance(text, str):
+        raise InputError(
+            f"A formula is text, as in 'y ~ x', not a {type(text).__name__}. The data come first."
+        )
     with _explained(text):
-        tokens = list(tokenize(as_python(text)))
+        tokens = list(tokenize(with_aliases(text)))
         for index, token in enumerate(tokens):
             if token.kind is Token.Kind.PYTHON and expression(token.token).has_caret:
-                raise InputError(f"In {token.token}, '^' is not a power. Write '**' in its place.")
+                term = as_typed(token.token)
+                raise InputError(f"In {term}, '^' is not a power. Write '**' in its place.")
             if token.kind is Token.Kind.OPERATOR:
                 _refuse_idle_power(tokens, index)
     # The tokenizer joins signs that touch, as in "~ -1".
@@ -111,8 +119,21 @@ def _tokens(text: str) -> list[Token]:
             f"Left of '~' in {text!r}, '+' lists several responses and no other sign applies. "
             "Put arithmetic inside I(), as in 'I(after - before) ~ x'."
         )
+    _refuse_numbers(tokens)
     tokens[tildes[0]] = Token("~", kind=Token.Kind.OPERATOR)
     return tokens
+
+
+def _refuse_numbers(tokens: Sequence[Token]) -> None:
+    """2:x would double x, and still name its coefficient x."""
+    for before, token in pairwise(tokens):
+        power = before.token in ("^", "**")
+        if token.kind is Token.Kind.VALUE and token.token not in ("0", "1", ".") and not power:
+            name = token.token.strip("'\"")
+            raise InputError(
+                f"In a formula, {token.token} is not a term. Put arithmetic inside I(), as in "
+                f"I(x / 100), and the name of a column in backticks: `{name}`."
+            )
 
 
 def _refuse_idle_power(tokens: Sequence[Token], index: int) -> None:
@@ -129,10 +150,10 @@ def _refuse_idle_power(tokens: Sequence[Token], index: int) -> None:
         base, power = before[-1:], "2"
     else:
         return
-    written = "".join(token.token for token in base)
+    written = as_typed("".join(token.token for token in base))
     raise InputError(
-        f"In a formula, {written}{sign}{after[0].token} is not a power: it would add no term "
-        f"beyond {written}. Write I({written}**{power})."
+        f"In a formula, {written}{sign}{as_typed(after[0].token)} is not a power: it would add no "
+        f"term beyond {written}. Write I({written}**{power})."
     )
 
 

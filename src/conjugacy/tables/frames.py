@@ -56,6 +56,10 @@ def open_frame(frame: Any) -> Source:
 
 def _pandas_column(frame: pd.DataFrame, position: int) -> Any:
     series = frame.iloc[:, position]
+    if isinstance(series.dtype, pd.CategoricalDtype) and isinstance(
+        series.cat.categories, pd.IntervalIndex | pd.PeriodIndex
+    ):  # as from pd.cut
+        series = series.cat.rename_categories(str)
     try:
         return pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # numbers and text together

@@ -9,6 +9,7 @@ import pandas as pd
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
+from conjugacy.tables.aliases import as_label, as_typed
 from conjugacy.tables.batch import RowNumbers
 from conjugacy.tables.columns import Kind
 from conjugacy.tables.encoding import Encoder
@@ -86,7 +87,7 @@ class Design:
     def terms(self) -> dict[str, tuple[int, ...]]:
         """The columns of X that each term makes. The intercept's term is "1"."""
         indices = self._encoder.right.term_indices
-        return {str(term): tuple(columns) for term, columns in indices.items()}
+        return {as_label(str(term)): tuple(columns) for term, columns in indices.items()}
 
     def without_intercept(self) -> "Design":
         """The other columns, coded as they were beside the intercept."""
@@ -105,8 +106,9 @@ class Design:
         for factor in formula.factors:
             if not factor.by_row and set(factor.columns) & set(formula.predictors):
                 raise InputError(
-                    f"{factor.text} may depend on all the rows, so it would mean something else on "
-                    "new ones. Use center() or scale(), or compute that column beforehand."
+                    f"{as_typed(factor.text)} may depend on all the rows, so it would mean "
+                    "something else on new ones. Use center() or scale(), or compute that column "
+                    "beforehand."
                 )
         source = open_source(data, formula.predictors)
         kinds: dict[str, Kind | None] = {name: self._kinds[name] for name in formula.predictors}

@@ -32,11 +32,12 @@ class Reader:
         notation = Notation(source.decimal or ".", stated=source.decimal is not None)
         self.columns = {name: Column(name, source, notation, kind) for name, kind in kinds.items()}
         self.rows = self.dropped = 0
+        self.gaps = dict.fromkeys(self.columns, 0)  # the missing values of each column
         self._settled = source.typed or notation.stated
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         self.rows = self.dropped = 0
-        gaps = dict.fromkeys(self.columns, 0)
+        gaps = self.gaps = dict.fromkeys(self.columns, 0)
         last = None
         with progress(f"Reading {self.source.name}", self.source.size) as show:
             for last in self._batches():

@@ -9,6 +9,7 @@ from formulaic.errors import FormulaicError
 from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.types import Factor
 
+from conjugacy.tables.aliases import as_typed, quoted
 from conjugacy.tables.formulas import mentioned, parse
 from conjugacy.tables.matrices import Design
 
@@ -66,8 +67,8 @@ def _typed(term: Any) -> str:
 def _quoted(factor: Factor) -> str:
     text = factor.expr
     if factor.eval_method is Factor.EvalMethod.LOOKUP:
-        return text if text.isidentifier() else f"`{text}`"
-    return text if _is_number(factor) or _is_call(text) else f"{{{text}}}"
+        return as_typed(text) if text.isidentifier() else quoted(text)
+    return as_typed(text if _is_number(factor) or _is_call(text) else f"{{{text}}}")
 
 
 def _is_call(text: str) -> bool:
