@@ -25,6 +25,7 @@ from conjugacy.analytic.linear.rows import (
     checked_design,
     checked_rows,
     checked_weights,
+    column_labels,
     require_columns,
 )
 from conjugacy.analytic.linear.solution import Solution, combine, unconstrained
@@ -47,6 +48,7 @@ class LinearRegression(ABC):
     noise: Noise
     data: Summary | None = None
     _solution: Solution | None = None
+    _labels: tuple[str, ...] = ()  # of the columns, if they came in a data frame
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"{type(self).__name__} is immutable; update() returns a new one.")
@@ -62,15 +64,17 @@ class LinearRegression(ABC):
 
         `names` label the columns in error messages.
         """
-        return self.absorb(summarise(X, y, weights), names=names)
+        labels = column_labels(X, self._labels)
+        return self.absorb(summarise(X, y, weights), names=names)._with(_labels=labels)
 
     def update_batches(self, batches: Iterable[Sequence[Any]], *, names: Names = None) -> Self:
         """`update` on a stream of (X, y) or (X, y, weights), which only as a whole must suffice."""
-        data = None
+        data, labels = None, self._labels
         for batch in batches:
+            labels = column_labels(batch[0], labels)
             summary = summarise(*batch)
             data = summary if data is None else data.merge(summary)
-        return self if data is None else self.absorb(data, names=names)
+        return self if data is None else self.absorb(data, names=names)._with(_labels=labels)
 
     def absorb(self, data: Summary, *, names: Names = None) -> Self:
         """`update` on rows that are already summarised."""
@@ -178,7 +182,7 @@ class LinearRegression(ABC):
         self, X_new: ArrayLike, *, weights: ArrayLike | None = None
     ) -> PredictiveParts:
         """The predictive of each new row, with the noise's and the coefficients' parts apart."""
-        X = checked_design(X_new, self.columns)
+        X = self._new_rows(X_new)
         sized = self._sized(X.shape[1])
         return PredictiveParts(
             X @ sized.map,
@@ -194,7 +198,7 @@ class LinearRegression(ABC):
     def map_predictive(self, X_new: ArrayLike) -> Any:
         """The plug-in N(w_MAPᵀx*, σ²), which ignores the uncertainty of w."""
         noise_sd = self.noise.unit * np.sqrt(self._t_shape().diagonal())
-        return plug_in(checked_design(X_new, self.columns) @ self.map, noise_sd)
+        return plug_in(self._new_rows(X_new) @ self.map, noise_sd)
 
     @property
     def mle(self) -> Array:
@@ -205,7 +209,7 @@ class LinearRegression(ABC):
         """The plug-in N(w_MLEᵀx*, σ²), with σ known or at its own maximum likelihood."""
         fit = self._least_squares()
         assert self.data is not None
-        location = checked_design(X_new, self.columns) @ self._shaped(fit.mean)
+        location = self._new_rows(X_new) @ self._shaped(fit.mean)
         return plug_in(location, self.noise.likeliest_sd(self.data, fit))
 
     def conflict(self, names: Names = None) -> Conflict | None:
@@ -239,6 +243,10 @@ class LinearRegression(ABC):
         remedy = "use the MAP, which a proper prior keeps unique"
         require_independent(data, np.ones(data.columns, bool), None, remedy)
         return unconstrained(data)
+
+    def _new_rows(self, X_new: ArrayLike) -> Array:
+        column_labels(X_new, self._labels)
+        return checked_design(X_new, self.columns)
 
     def _no_rows(self, columns: int) -> Summary:
         stated = self.prior.mean.shape[1] if self.prior.mean.ndim == 2 else self.noise.responses

@@ -19,6 +19,18 @@ def column_name(index: int, names: Names) -> str:
     return f"column {index}" if names is None else f"'{names[index]}'"
 
 
+def column_labels(X: ArrayLike, earlier: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """A data frame's names. Columns count by position, so a shuffle of the earlier is refused."""
+    labels = tuple(map(str, getattr(X, "columns", ())))
+    if labels != earlier and sorted(labels) == sorted(earlier):
+        place = next(index for index, name in enumerate(labels) if name != earlier[index])
+        raise InputError(
+            f"The frame's columns are in another order than those fitted: column {place} is "
+            f"{labels[place]!r}, and was {earlier[place]!r}. Put them in the fitted order."
+        )
+    return earlier or labels
+
+
 def checked_weights(weights: ArrayLike | None, rows: int) -> Array:
     """One positive factor on each row's precision; ones if none are given."""
     if weights is None:
