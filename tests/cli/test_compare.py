@@ -1,4 +1,9 @@
+import json
+import os
 import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -80,3 +85,24 @@ def test_bad_input_is_refused_before_any_sampling(run, files, monkeypatch, words
     Path("new.csv").write_text("flipper_length_mm,species\n200,Emperor\n")
     run("compare", *words).assert_refused(phrase)
     assert files() == ["new.csv"]
+
+
+def test_the_report_gives_the_intervals_and_the_evidence_as_fit_does(run):
+    words = ["--tune", "--level", 0.9]
+    alone = run("fit", *words).out.splitlines()
+    shown = run("compare", *words, "--seed", 6, "--out", "r.csv").out.splitlines()
+    lines = [line for line in alone if line.startswith(("coefficient", "Intercept", "Log evid"))]
+    assert len(lines) == 3 and set(lines) <= set(shown)
+
+
+def test_two_runs_at_once_on_a_cold_compile_cache_both_pass(tmp_path):
+    cache = {"PYTENSOR_FLAGS": f"base_compiledir={tmp_path}", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "conjugacy", "compare", "--json", "--seed", "7"]
+    options = {"env": os.environ | cache, "capture_output": True, "text": True, "timeout": 600}
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda _: subprocess.run(command, **options), range(2)))
+    assert any(tmp_path.rglob("*.nbc")), "nothing was compiled into the empty cache"
+    runs.append(subprocess.run(command, **options))  # on what the two left behind
+    for done in runs:
+        assert done.returncode == 0, done.stderr
+        assert json.loads(done.stdout)["checks"] == {"exact": "pass", "sampled": "pass"}

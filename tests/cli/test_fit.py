@@ -195,3 +195,33 @@ def test_an_improper_posterior_names_the_cause_and_an_option_that_helps(small):
 
 def test_a_file_needs_a_formula(run):
     run("fit", "rows.csv").assert_refused("Give a formula")
+
+
+def test_too_few_rows_names_the_column_that_caused_it(run):
+    rows = [f"{n % 3},{n},state {'abcdef'[n]},{'seen' * (n == 0)}" for n in range(6)]
+    Path("data.csv").write_text("\n".join(["y,x,name,remark", *rows]))
+    run("fit", "data.csv", "y ~ .").assert_refused("5 dropped", "'remark' is missing in 5 of the 6")
+    run("fit", "data.csv", "y ~ . - remark").assert_refused("'y ~ . - name'")
+    assert run("fit", "y ~ . - remark - name", "data.csv", "--json").json["notes"] == []
+
+
+def test_an_infinite_prior_sd_is_flat_and_a_flat_prior_takes_no_mean(run):
+    words = ["fit", "body_mass_g ~ 1", "--noise-sd", 800, "--json"]
+    flat = run(*words).json["coefficients"]
+    assert run(*words, "--prior-sd", "inf").json["coefficients"] == flat
+    run(*words, "--prior-mean", 4000).assert_refused("--prior-mean needs --prior-sd")
+    run("fit", "--prior-mean", 4000).assert_refused("--prior-mean needs --relative-sd")
+
+
+@pytest.mark.parametrize("model", ["laplace", "student"])
+def test_an_approximation_warns_of_a_contradicted_prior(run, model):
+    words = ["fit", "body_mass_g ~ sex", "--model", model, "--json", "--prior-sd"]
+    assert "contradict the prior" in run(*words, 2).json["warnings"][0]
+    assert run(*words, 5000).json["warnings"] == []
+
+
+def test_a_tuned_fit_saves_its_draws(run):
+    fit = run("fit", "--tune", "--save-draws", "draws.nc", "--seed", 1, "--json").json
+    w = xarray.load_datatree("draws.nc").posterior["w"].sel(coefficient="Intercept")
+    exact = fit["coefficients"]["Intercept"]
+    assert abs(w.mean() - exact["mean"]) < 4 * exact["sd"] / w.size**0.5

@@ -18,7 +18,7 @@ def run(args: Namespace) -> int:
     family = priors.family(args)
     if args.save_draws is None:
         args.seed = None  # nothing else here is random
-    elif family is priors.TUNED or not family.streams:
+    elif not family.streams:
         raise InputError(f"For {family.words}, the draws come from `compare --save-draws`.")
 
     from conjugacy.studies.fitting import summarised

@@ -1,5 +1,6 @@
 """The options of `fit` and `compare` that choose a model, and the prior that they describe."""
 
+import math
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -63,19 +64,19 @@ _OPTIONS = tuple(dict.fromkeys(option for family in _FAMILIES for option in fami
 def configure(parser: ArgumentParser) -> None:
     group = parser.add_argument_group(
         "known noise",
-        "A LIST is one number, or one for each coefficient, as in 1000,50.",
+        "A LIST is one number, or one for each coefficient, as in 1000,50. An sd of inf is flat.",
     )
     add = group.add_mutually_exclusive_group().add_argument
     add("--noise-sd", type=positive, metavar="S", help="the noise's sd")
     add("--noise-precision", type=positive, metavar="BETA", help="or its precision, 1/S^2")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--prior-sd", type=_spreads, metavar="LIST", help="of each raw coefficient, intercept too")
+    add("--prior-sd", type=_sds, metavar="LIST", help="of each raw coefficient, intercept too")
     add("--prior-precision", type=_spreads, metavar="LIST", help="or its precision, lambda")
     group.add_argument("--prior-mean", type=_listed(finite), metavar="LIST", help="(default: 0)")
 
     group = parser.add_argument_group("unknown noise, and several responses")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--relative-sd", type=_spreads, metavar="LIST", help="the prior sd over the noise's sd")
+    add("--relative-sd", type=_sds, metavar="LIST", help="the prior sd over the noise's sd")
     add("--relative-precision", type=_spreads, metavar="LIST", help="or 1 over its square")
     add = group.add_argument
     add("--noise-shape", type=positive, metavar="A", help="the noise variance is InvGamma(A, B)")
@@ -125,6 +126,9 @@ def keywords(args: Namespace, chosen: Family, names: tuple[str, ...]) -> dict[st
                 f"{flag(name)} needs one number, or one for each of the {len(names)} coefficients "
                 f"({', '.join(names[:8])}{', ...' * (len(names) > 8)}), not {len(given[name])}."
             )
+    spreads = [name for name in (*_ABSOLUTE, *_RELATIVE) if name in chosen.options]
+    if spreads and "prior_mean" in given and not given.keys() & spreads:
+        raise InputError(f"A flat prior has no mean: --prior-mean needs {flag(spreads[0])}.")
     raw = given.pop("raw_columns", False)
     if chosen is G_PRIOR:
         given.pop("g_prior", None)
@@ -194,6 +198,7 @@ def _listed(number: Callable[[str], float]) -> Callable[[str], float | list[floa
 
 
 _spreads = _listed(positive)
+_sds = _listed(lambda text: math.inf if text.strip().lower() == "inf" else positive(text))
 
 
 def _mean(text: str) -> str | float:

@@ -51,6 +51,8 @@ def table_and_formula(args: Namespace) -> tuple[File, str]:
     file, formula = args.file, args.formula
     if formula is None and file is not None and "~" in file[1:] and not Path(file).is_file():
         file, formula = None, file
+    if formula is not None and "~" not in formula and "~" in file[1:]:
+        file, formula = formula, file  # in R's order
     if file is not None and args.example:
         raise InputError("Give a FILE or --example, not both.")
     if file is not None and formula is None:
@@ -142,6 +144,7 @@ def in_command_terms(design: "Design") -> Iterator[None]:
         remedy = _REMEDIES[error.kind]
         if len(design.responses) > 1:
             remedy = priors.as_flags(error.remedy)
-        raise InputError(f"{error.cause} {remedy}") from None
+        counts = [f"{design.origin}."] if error.kind == "few rows" and design.origin.dropped else []
+        raise InputError(" ".join([error.cause, *counts, *design.origin.notes, remedy])) from None
     except InputError as error:
         raise InputError(priors.as_flags(str(error))) from None

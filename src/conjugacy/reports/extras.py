@@ -11,7 +11,6 @@ from conjugacy.reports import style
 from conjugacy.reports.blocks import (
     Block,
     Cell,
-    Facts,
     Figure,
     Gallery,
     Notice,
@@ -20,6 +19,7 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
+from conjugacy.reports.fitting import facts
 from conjugacy.reports.moment_tables import FOLD
 from conjugacy.reports.text import number
 from conjugacy.studies.approximation import ApproximationStudy
@@ -39,7 +39,7 @@ _KEY = (
 def sections(comparison: Comparison) -> Iterator[Block]:
     study = comparison.study
     if comparison.facts:
-        yield Section("Hyperparameters", [Facts(comparison.facts)], terminal=True)
+        yield Section("Hyperparameters", [facts(comparison.facts)], terminal=True)
     if isinstance(study, ApproximationStudy):
         yield Section("How far off the closed form is", _approximation(study), terminal=True)
     elif isinstance(study, TuningStudy):

@@ -1,6 +1,6 @@
 """The page of `fit`, and the parts of it that `compare` shows beside its verdict."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -30,7 +30,7 @@ _INPUTS_SHOWN = 3
 
 def page(fit: Fit) -> Page:
     blocks = [*map(Notice, fit.warnings), Facts(about(fit)), *_coefficients(fit)]
-    blocks += [Facts(_facts(fit)), *map(Text, fit.notes), *_predictions(fit), *_credit(fit)]
+    blocks += [facts(fit.facts), *map(Text, fit.notes), *_predictions(fit), *_credit(fit)]
     blocks += [Section("Predictive", _curve(fit)), Section("Model", _formulas(fit))]
     subtitle = "The closed form alone. The compare command also checks it against NUTS."
     return Page(fit.design.formula, blocks, subtitle, seed=fit.seed)
@@ -46,17 +46,23 @@ def beside_comparison(fit: Fit, said: Collection[str]) -> Iterator[Block]:
     """What a comparison's page lacks. `said` holds the sentences that it has already."""
     yield from (Notice(text) for text in fit.warnings if text not in said)
     yield from (Text(text) for text in fit.notes if text not in said)
+    yield from _coefficients(fit, "Coefficients of the closed form")
     yield from _predictions(fit)
     yield from _credit(fit)
 
 
-def _facts(fit: Fit) -> dict[str, Cell]:
-    return {
-        name[0].upper() + name[1:]: (
-            Number(value, spec=".3f") if "evidence" in name and isinstance(value, float) else value
-        )
-        for name, value in fit.facts.items()
-    }
+def facts(figures: Mapping[str, float | str]) -> Facts:
+    """An evidence is read by its differences, so it keeps three decimals whatever its size."""
+    return Facts(
+        {
+            name[0].upper() + name[1:]: (
+                Number(value, spec=".3f")
+                if "evidence" in name and isinstance(value, float)
+                else value
+            )
+            for name, value in figures.items()
+        }
+    )
 
 
 def _ends(level: float) -> dict[str, str]:
@@ -67,7 +73,7 @@ def _estimate(value: Any, sd: float | None) -> Cell:
     return estimate(value, sd / 10) if isinstance(value, float) and sd else value
 
 
-def _coefficients(fit: Fit) -> Iterator[Block]:
+def _coefficients(fit: Fit, title: str = "") -> Iterator[Block]:
     if not fit.coefficients:
         return
     first = fit.coefficients[0]
@@ -78,7 +84,7 @@ def _coefficients(fit: Fit) -> Iterator[Block]:
         for entry in fit.coefficients
     ]
     note = f"A dash is a moment that does not exist: {first.reason}." if first.reason else ""
-    yield Table(["coefficient", *titles.values()], rows, note=note, fold=_FOLD)
+    yield Table(["coefficient", *titles.values()], rows, title, note, _FOLD)
 
 
 def _predictions(fit: Fit) -> Iterator[Block]:

@@ -16,7 +16,7 @@ from conjugacy.harness.checking import check
 from conjugacy.harness.result import Result
 from conjugacy.printing import printable
 from conjugacy.records import plain
-from conjugacy.studies.estimates import coefficients
+from conjugacy.studies.estimates import coefficients, conflicts
 from conjugacy.studies.extras import Study, study_for
 from conjugacy.studies.paths import Path
 
@@ -105,7 +105,6 @@ def compare(
     result = check(**case.arguments() | checking)
     posterior = case.posterior
     rows, names = _design(problem)
-    conflict = posterior.conflict(names) if hasattr(posterior, "conflict") else None
     return Comparison(
         **{field.name: getattr(result, field.name) for field in fields(result)},
         title=pair.title,
@@ -115,7 +114,7 @@ def compare(
         approximate=case.approximate,
         rows=rows,
         names=names,
-        warnings=(conflict.message,) if conflict else (),
+        warnings=conflicts(posterior, names),
         notes=posterior.notes(names) if hasattr(posterior, "notes") else (),
         study=study_for(case, result, problem, names, checking.get("sampler")),
         path=path,

@@ -80,5 +80,12 @@ def predictions(
     return Predictions(columns)
 
 
+def conflicts(posterior: Any, names: Sequence[str]) -> tuple[str, ...]:
+    """How the data contradict the prior, or that of the Gaussian model that stands in for it."""
+    posterior = getattr(posterior, "gaussian", posterior)
+    conflict = posterior.conflict(names) if hasattr(posterior, "conflict") else None
+    return (conflict.message,) if conflict else ()
+
+
 def _reason(posterior: Any) -> str | None:
     return next(iter(getattr(posterior, "missing_moments", {}).values()), None)

@@ -9,7 +9,13 @@ import numpy as np
 from conjugacy.analytic.linear.summary import Summary, summarise
 from conjugacy.arrays import Array
 from conjugacy.records import plain
-from conjugacy.studies.estimates import Coefficient, Predictions, coefficients, predictions
+from conjugacy.studies.estimates import (
+    Coefficient,
+    Predictions,
+    coefficients,
+    conflicts,
+    predictions,
+)
 
 if TYPE_CHECKING:
     from conjugacy.tables.matrices import Design, NewRows, Section
@@ -67,7 +73,6 @@ class Fit:
         seed: int | None = None,
     ) -> "Fit":
         names = design.names
-        conflict = posterior.conflict(names) if hasattr(posterior, "conflict") else None
         own = hasattr(posterior, "facts")
         return cls(
             posterior,
@@ -76,7 +81,7 @@ class Fit:
             level,
             coefficients(posterior, names, design.responses, level),
             posterior.facts(names) if own else _linear_facts(posterior, design.responses),
-            (conflict.message,) if conflict else (),
+            conflicts(posterior, names),
             (*design.origin.notes, *notes, *(posterior.notes(names) if own else ())),
             new,
             None if new is None else predictions(posterior, new.X, level, new.weights),
