@@ -218,6 +218,7 @@ def test_an_approximation_warns_of_a_contradicted_prior(run, model):
     words = ["fit", "body_mass_g ~ sex", "--model", model, "--json", "--prior-sd"]
     assert "contradict the prior" in run(*words, 2).json["warnings"][0]
     assert run(*words, 5000).json["warnings"] == []
+    run(*words, "inf,5").assert_refused("no flat prior")
 
 
 def test_a_tuned_fit_saves_its_draws(run):

@@ -195,3 +195,24 @@ def test_dates_in_text_are_levels_only_on_request(saved, day):
     with pytest.raises(InputError, match=r"row 2, column 'day': it holds dates.*C\(day\)"):
         tables.design(path, "y ~ day")
     assert tables.design(path, "y ~ C(day)").X.shape == (3, 3)
+
+
+def test_a_column_named_1_is_not_the_intercept():
+    design = tables.design(pd.DataFrame([[5, 2], [7, 3]]).assign(y=[0, 1]), "y ~ .")
+    assert (design.names, design.X.tolist()) == (("Intercept", "0", "1"), [[1, 5, 2], [1, 7, 3]])
+    assert design.terms == {"1": (0,), "0": (1,), "`1`": (2,)}
+    assert design.without_intercept().names == ("0", "1")
+
+
+@pytest.mark.parametrize(
+    "name", ["Bill.Length..mm.", "X.1", "น้ำ", "कीमत", "Preis€", "Temp°C", "x²"]
+)
+def test_a_name_without_spaces_or_operators_needs_no_backticks(name):
+    design = tables.design({"y": [1, 2], name: [1, 10]}, f"y ~ . + {name} + log10({name})")
+    assert (design.names[1], design.X.tolist()) == (name, [[1, 1, 0], [1, 10, 1]])
+
+
+def test_the_name_of_a_contrast_is_a_column_outside_c():
+    data = {"y": [1, 2], "g": ["a", "b"], "Sum": [-1, 3]}
+    design = tables.design(data, "y ~ C(g, Sum) + np.maximum(0, Sum)")
+    assert design.X.tolist() == [[1, 1, 0], [1, -1, 3]]

@@ -140,6 +140,8 @@ def keywords(args: Namespace, chosen: Family, names: tuple[str, ...]) -> dict[st
             if (precision := given.pop(f"{kind}_precision", None)) is not None:
                 several = isinstance(precision, list)
                 given[f"{kind}_sd"] = [p**-0.5 for p in precision] if several else precision**-0.5
+        if "inf" in _typed(given.get("prior_sd", 1)):
+            raise InputError(f"--model {args.model} takes no flat prior: give a finite --prior-sd.")
     if chosen in (LAPLACE, STUDENT) and "prior_sd" not in given:
         raise InputError(f"--model {args.model} needs --prior-sd or --prior-precision.")
     return given

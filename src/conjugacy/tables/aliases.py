@@ -18,7 +18,7 @@ _PIECE = re.compile(
     r"`(?P<quoted>[^`]*)`"
     r"|\bQ\(\s*(?P<mark>['\"])(?P<asked>.*?)(?P=mark)\s*\)"
     r"|'[^']*'|\"[^\"]*\""
-    r"|(?<![\w.])(?P<word>[^\W\d]\w*(?:\.\w+)*)"
+    r"|(?<![\w.])(?P<word>[^\W\d](?:[\w.]|[^\0-\x7f\s])*)"
 )
 
 
@@ -52,7 +52,7 @@ def as_label(text: str) -> str:
 
 def quoted(name: str) -> str:
     """In backticks, if a formula needs them."""
-    bare = name.isidentifier() or re.fullmatch(r"(?!np\.|contr\.)[A-Za-z]\w*(\.\w+)+", name)
+    bare = name.isidentifier() or re.fullmatch(r"(?!np\.|contr\.)[A-Za-z][\w.]*", name)
     return name if bare and not _is_attribute(name) else f"`{name}`"
 
 
@@ -62,7 +62,16 @@ def _name(match: re.Match[str]) -> str:
 
 def _is_variable(name: str) -> bool:
     stable = unicodedata.normalize("NFKC", name) == name  # as Python reads names
-    return stable and name.isidentifier() and not keyword.iskeyword(name)
+    one_word = bool(re.fullmatch(r"\w+", name))  # as formulaic does
+    return stable and one_word and name.isidentifier() and not keyword.iskeyword(name)
+
+
+def _is_inside_c(before: str) -> bool:
+    """Whether the innermost bracket left open is that of C()."""
+    opened: list[str] = []
+    for bracket in re.findall(r"\w*\(|\)", before):
+        opened = opened[:-1] if bracket == ")" else [*opened, bracket]
+    return opened[-1:] == ["C("]
 
 
 def _is_attribute(word: str) -> bool:
@@ -78,7 +87,7 @@ def _word(word: str, before: str, after: str) -> str:
         return alias(head) + dot + rest if dot else word
     if word in ("TRUE", "FALSE") and before.endswith("="):
         return word.capitalize()
-    if word in CONTRASTS and "C(" in before and before.endswith((",", "=")):
+    if word in CONTRASTS and before.endswith((",", "=")) and _is_inside_c(before):
         return word
     if keyword.iskeyword(word):
         operand = not re.search(r"[\w)\]`'\"]$", before) and not re.match(r"\s*[\w`%'\"]", after)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
-from conjugacy.tables.aliases import as_label, as_typed
+from conjugacy.tables.aliases import alias, as_label, as_typed
 from conjugacy.tables.batch import RowNumbers
 from conjugacy.tables.columns import Kind
 from conjugacy.tables.encoding import Encoder
@@ -85,9 +85,10 @@ class Design:
 
     @property
     def terms(self) -> dict[str, tuple[int, ...]]:
-        """The columns of X that each term makes. The intercept's term is "1"."""
+        """The columns of X that each term makes. "1" is the intercept, and "`1`" a column."""
         indices = self._encoder.right.term_indices
-        return {as_label(str(term)): tuple(columns) for term, columns in indices.items()}
+        labels = (as_label(str(term).replace(alias("1"), "`1`")) for term in indices)
+        return dict(zip(labels, map(tuple, indices.values()), strict=True))
 
     def without_intercept(self) -> "Design":
         """The other columns, coded as they were beside the intercept."""
