@@ -127,6 +127,20 @@ def test_anything_with_a_density_and_draws_will_do(only):
     assert check(model, {"rate": Exponential(3)}, seed=0, **only).verdict == "fail"
 
 
+def test_a_right_density_with_wrong_draws_is_not_blamed_on_the_sampler():
+    class Misdrawn(Exponential):
+        def rvs(self, size=None, random_state=None):
+            return random_state.exponential(self.rate, size)
+
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Exponential("rate", 2.0), observed=[0, 0, 0])
+    result = check(model, {"rate": Misdrawn(5)}, seed=0)
+    assert (result.verdict, result.blame) == ("fail", "claim")
+    assert "its rvs does not draw from its own density" in result.summary
+    wide = {"rate": rng().exponential(1, (4, 1000))}
+    assert check(model, {"rate": Exponential(5)}, idata=wide, seed=0).blame == "sampler"
+
+
 def test_functions_may_take_data_keywords_and_bound_defaults():
     given = zoo.normal_chain(rng(), 12)
     right = given["claim"]

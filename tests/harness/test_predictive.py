@@ -80,3 +80,14 @@ def test_a_censored_likelihood():
     for scale, verdict in ((4.5, "pass"), (3, "fail")):
         predictive = {"y": stats.lomax(3, scale=scale)}
         assert check(model, claim, predictive=predictive, sample=False, seed=0).verdict == verdict
+
+
+def test_a_likelihood_that_cannot_draw_still_gets_its_verdict_report_and_tree():
+    with pm.Model() as model:
+        rate = pm.Gamma("rate", 2, 3)
+        pm.CustomDist("y", rate, logp=lambda y, rate: pm.math.log(rate) - rate * y, observed=[1.5])
+    claim, predictive = {"rate": stats.gamma(3, scale=1 / 4.5)}, {"y": stats.lomax(3, scale=4.5)}
+    result = check(model, claim, predictive=predictive, seed=0)
+    assert result.verdict == "pass"
+    assert result.detail.rows[-2].claimed == pytest.approx(2.25)
+    assert set(result.idata.children) == {"posterior", "sample_stats"}

@@ -178,3 +178,47 @@ def test_a_logistic_link_keeps_its_digits_in_the_tails():
         pm.Binomial("y", 10, logit_p=pm.Logistic("t", 0, 1), observed=7)
     right = stats.log(stats.make_distribution(stats.betaprime)(a=8, b=4))
     assert exactly(model, {"t": right}).verdict == "pass"
+
+
+def test_indicators_whose_probabilities_round_towards_one():
+    y = np.linspace(-6, 10, 40)
+    with pm.Model() as model:
+        pm.Normal("y", 4.0 * pm.Bernoulli("z", 0.3, shape=40), 1, observed=y)
+    a, b = 0.3 * stats.norm(4).pdf(y), 0.7 * stats.norm().pdf(y)
+    for seed in range(5):
+        right = check(model, {"z": stats.bernoulli(a / (a + b))}, sample=False, seed=seed)
+        assert right.verdict == "pass", right
+    assert exactly(model, {"z": stats.bernoulli(a / (a + 1.001 * b))}).verdict == "fail"
+    sure = np.where(np.arange(40) == 20, 1.0, a / (a + b))
+    assert exactly(model, {"z": stats.bernoulli(sure)}).verdict == "fail"
+
+
+def test_a_posterior_that_lives_on_a_subspace():
+    y, centring = np.array([1.0, -2, 0.5, 3]), np.eye(4) - 1 / 4
+    with pm.Model() as model:
+        pm.Normal("y", pm.ZeroSumNormal("a", 2, shape=4), 1, observed=y)
+    for variance, verdict in ((0.8, "pass"), (2, "fail")):
+        a = stats.multivariate_normal(0.8 * centring @ y, variance * centring, allow_singular=True)
+        assert exactly(model, {"a": a}).verdict == verdict
+
+
+def test_a_sparse_simplex():
+    with pm.Model() as model:
+        pm.Multinomial("y", 10, pm.Dirichlet("p", np.full(3, 0.003)), observed=[10, 0, 0])
+    assert exactly(model, {"p": stats.dirichlet([10.003, 0.003, 0.003])}).verdict == "pass"
+    assert exactly(model, {"p": stats.dirichlet([10.003, 0.006, 0.006])}).verdict == "fail"
+
+
+def test_a_conditional_that_breaks_down_at_the_initial_point_in_a_nested_model():
+    with pm.Model("school") as model:
+        effect = pm.Normal("effect", 0, pm.HalfFlat("variance") ** 0.5, shape=8)
+        pm.Normal("y", effect, 10, observed=np.arange(8.0))
+    claim = {"school::variance": lambda effect: stats.invgamma(3, scale=effect @ effect / 2)}
+    assert exactly(model, claim).verdict == "pass"
+
+
+def test_a_boolean_deterministic():
+    with pm.Model() as model:
+        pm.Deterministic("big", pm.Exponential("rate", 1.0) > 1)
+    assert check(model, {"big": stats.bernoulli(np.exp(-1))}, seed=0).verdict == "pass"
+    assert check(model, {"big": stats.bernoulli(0.5)}, seed=0).verdict == "fail"

@@ -104,3 +104,20 @@ def test_what_cannot_be_swept_is_refused(regression):
         sweep(baked, lambda y: {"rate": stats.gamma(2 + y.sum(), scale=1 / (3 + len(y)))})
     with pytest.raises(InputError, match="takes 'sigma'"):
         sweep(regression, lambda sigma: {})
+
+
+def test_data_typed_as_plain_whole_numbers():
+    with pm.Model() as one_count:
+        p = pm.Beta("p", pm.Data("a", 1.0), 1)
+        pm.Binomial("y", pm.Data("n", 10), p, observed=pm.Data("k", 3))
+    with pm.Model() as whole:
+        pm.Normal("y", pm.Normal("mu", pm.Data("m", 1.0), 1), 1, observed=pm.Data("k", [1, 2, 4]))
+
+    def mean(m, k):
+        return {"mu": stats.norm((m + k.sum()) / (1 + len(k)), (1 + len(k)) ** -0.5)}
+
+    for model, derivation in (
+        (one_count, lambda a, n, k: {"p": stats.beta(a + k, 1 + n - k)}),
+        (whole, mean),
+    ):
+        assert sweep(model, derivation, problems=14, seed=0).verdict == "pass"

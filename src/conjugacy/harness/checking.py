@@ -88,6 +88,7 @@ def check(
             if exact:
                 run.judge_exactly(tolerance)
             run.judge_draws(sampler)
+            run.blame_broken_laws()
             return run.result()
 
 

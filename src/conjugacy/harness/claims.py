@@ -27,20 +27,32 @@ class Statement:
         self.given: tuple[str, ...] = ()
         self.invalid: str | None = None  # why it is no distribution, if it is none
         self._data: dict[str, Any] = {}
+        self._arguments: dict[str, str] = {}  # the variable that each one names
         self._function = callable(held) and not is_distribution(held)
         if self._function:
             self._read_signature(target)
         discrete = np.asarray(target.centre[name]).dtype.kind in "iub"
         self._variable = target.shapes[name], discrete, name in target.circular
-        self._first = dist = self._call(target.centre)
         try:
-            with self.blamed(target.centre):
-                self.example = recognise(dist, *self._variable)
+            self._look_over(target)
         except NotADistribution as error:
             if self.given:
                 raise
             self.invalid = str(error.__cause__)
-        self.words = in_words(dist, family_only=bool(self.given))
+        self.words = in_words(self._first, family_only=bool(self.given))
+
+    def _look_over(self, target: Target) -> None:
+        """A function may rightly break down at special values, such as 0, so it has a few tries."""
+        errors = []
+        for point in target.generic_points(self.given) if self.given else [{}]:
+            try:
+                self._first = self._call(point)
+                with self.blamed(point):
+                    self.example = recognise(self._first, *self._variable)
+                return
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
 
     def _read_signature(self, target: Target) -> None:
         data = target.observed | target.inputs
@@ -52,20 +64,26 @@ class Statement:
         ]
         if any(p.kind is p.VAR_KEYWORD for p in parameters):
             names += [n for n in target.free if n != self.name and n not in names]
-        for name in names:
+        known = [*data, *target.shapes]
+        for argument in names:
+            # No argument can be named "inner::x", as a nested model's variables are.
+            nested = [name for name in known if name.endswith(f"::{argument}")]
+            name = nested[0] if len(nested) == 1 and argument not in known else argument
             if name == self.name:
                 raise InputError(f"The claim for '{name}' takes '{name}' itself as an argument.")
             if name in data:
-                self._data[name] = np.array(data[name])[()]
+                self._data[argument] = np.array(data[name])[()]
             else:
                 require_known(name, target.shapes, f"The claim for '{self.name}' takes")
-        self.given = tuple(name for name in names if name not in self._data)
+                self._arguments[argument] = name
+        self.given = tuple(self._arguments.values())
 
     def _call(self, point: Mapping[str, Any]) -> Any:
         if not self._function:
             return self._held
         with self.blamed(point):
-            return self._held(**self._data, **{n: np.array(point[n])[()] for n in self.given})
+            values = {key: np.array(point[name])[()] for key, name in self._arguments.items()}
+            return self._held(**self._data, **values)
 
     @contextmanager
     def blamed(self, point: Mapping[str, Any] | None = None) -> Iterator[None]:

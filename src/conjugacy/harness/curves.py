@@ -54,28 +54,22 @@ def statement_curve(
     rng: np.random.Generator,
 ) -> Curve | None:
     """A function is averaged over the draws of what it names, or shown where it was repaired."""
-    drawn = (
-        None
-        if draws is None
-        else draws.points[statement.name].reshape(np.prod(draws.shape), -1)[:, index]
-    )
+    drawn = draws and draws.points[statement.name].reshape(np.prod(draws.shape), -1)[:, index]
+    why = why if why.where in ("", names[1]) else Explanation()
+    within = 0 if why.where else index  # its place in the laws of `why`
     if not statement.given or draws is None:
         law = why.claimed if statement.given else statement.example
         if law is None:
             return None
-        return curve(
-            names,
-            Marginal([law], index, rng),
-            why.repaired and Marginal([why.repaired], index, rng),
-            drawn,
-        )
+        claimed = Marginal([law], within if statement.given else index, rng)
+        return curve(names, claimed, why.repaired and Marginal([why.repaired], within, rng), drawn)
     points = draws.thinned(_MIXED).points
     claimed = Marginal([statement.at(take(points, i)) for i in range(count(points))], index, rng)
     repaired = None
-    if why.repaired is not None:
+    if why.repaired is not None and not claimed.discrete:
         # The repair is known at one setting. Carry its change of centre and spread to the others.
         (m, v), (m_right, v_right) = (
-            [a[index] for a in law.moments()] for law in (why.claimed, why.repaired)
+            [a[within] for a in law.moments()] for law in (why.claimed, why.repaired)
         )
         repaired = _Moved(claimed, m, m_right, np.sqrt(v_right / v))
     return curve(names, claimed, repaired, drawn)
@@ -96,7 +90,7 @@ def curve(names: tuple[str, str], claimed: Marginal, repaired: Any, drawn: Any) 
         return None
     if claimed.discrete:
         step = max(1, int(high - low) // _GRID)
-        x = np.arange(np.floor(low), np.ceil(high) + 1, step)
+        x = np.arange(np.floor(low) - (high == low), np.ceil(high) + 1 + (high == low), step)
         edges = np.append(x, x[-1] + step) - step / 2
     else:  # a grid for each source, since a wrong claim can be far narrower or far away
         x = np.unique([np.linspace(a, b, _GRID // len(ranges)) for a, b in [*ranges, (low, high)]])

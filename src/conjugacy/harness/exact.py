@@ -22,6 +22,7 @@ from conjugacy.harness.target import Target
 _COARSEST = 0.01  # a tolerance past this confirms nothing
 _HARMLESS = 3e-8  # a gap this small, which conditioning explains, is not worth a word
 _MOST_EXCUSED = 0.05  # a larger gap changes the answer, whatever its cause
+_SLIGHT = 1e-3
 _STABLY = "Factor and solve instead of inverting, and add squares instead of subtracting them"
 
 
@@ -44,6 +45,11 @@ class ExactCheck:
         self._divisors: dict[Statement, set[str]] = {}
         self.lost = 0.0  # the widest gap that was put down to conditioning
         self._judge_all()
+
+    @property
+    def typical(self) -> dict[str, Any]:
+        """One point near the posterior."""
+        return take(self._pool.typical, 0)
 
     def _barred(self, statement: Statement) -> str | None:
         derived = {statement.name, *statement.given} - set(self.target.free)
@@ -78,10 +84,10 @@ class ExactCheck:
         for setting, law in self._settings(statement, unnamed):
             along = Slice(self.target, name, setting, divided, self.rng)
             probes = probes_for(name, law, self._pool, self.target, self.slack, self.rng)
-            model, rounded = along(probes.values)
-            if gaps and not np.isfinite(model).any():
+            gap = Gap.between(along, law, probes)
+            if gaps and not np.isfinite(gap.model).any():
                 continue  # the setting itself is impossible
-            gaps.append(gap := Gap(probes, model, law.logpdf(probes.values), rounded))
+            gaps.append(gap)
             if gap.holds(self.slack):
                 continue
             if reason := self._entangled(along, gap, law, unnamed):
@@ -92,7 +98,7 @@ class ExactCheck:
                     "fail",
                     gap.spread,
                     _typical(gap, self.slack),
-                    note=f"rounding may be to blame. {_STABLY}" if gap.holds(excuse) else None,
+                    note=_perhaps_rounding(gap, excuse),
                     explain=partial(explain_gap, statement, along, law, gap),
                 )
         return self._without_a_miss(statement, gaps, divided)
@@ -203,6 +209,14 @@ class ExactCheck:
             return None
         excuse = min(sum(map(self._excuse, self.target.free)), _MOST_EXCUSED)
         return float(logp[best]), float(tolerance.max() + excuse + self.slack + 10 * self.lost)
+
+
+def _perhaps_rounding(gap: Gap, excuse: float) -> str | None:
+    if gap.holds(excuse):
+        return f"the model is so ill-conditioned that rounding may be to blame. {_STABLY}"
+    if gap.spread < _SLIGHT:
+        return "the error is slight; if the claim's numbers are rounded or float32, pass tolerance="
+    return None
 
 
 def _typical(gap: Gap, extra: float) -> float:

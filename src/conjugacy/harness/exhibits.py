@@ -50,6 +50,7 @@ class Exhibits:
         if self.draws is None:
             return None
         simulated = {p.name: p.simulate(self.draws, self.seed) for p in self.predictives}
+        simulated = {name: y for name, y in simulated.items() if y is not None}
         return as_tree(self.target, self.draws, self.draws.holding(simulated).values, self.seed)
 
     @cached_property
@@ -83,10 +84,9 @@ class Exhibits:
                 pair = [
                     law and curves.Marginal([law], 0, rng) for law in (why.claimed, why.repaired)
                 ]
-                drawn = None
-                if self.draws is not None:
-                    every = p.simulate(self.draws.thinned(2000), self.seed)
-                    drawn = every.reshape(len(every), -1)[:, p.labels.index(why.where)]
+                drawn: Any = self.draws and p.simulate(self.draws.thinned(2000), self.seed)
+                if drawn is not None:
+                    drawn = drawn.reshape(len(drawn), -1)[:, p.labels.index(why.where)]
                 if found := curves.curve((label_of(p), why.where), *pair, drawn):  # type: ignore[call-arg]
                     yield found
 
@@ -96,7 +96,9 @@ class Exhibits:
             for row in rows[s]:
                 off[row.label] = max(off.get(row.label, 0.0), np.nan_to_num(abs(row.distance)))
             for index, label in enumerate(self.target.labels(s.name)):
-                candidates.append(((s in self.explanations, off.get(label, 0.0)), s, index, label))
+                why = self.explanations.get(s)
+                urgency = (bool(why), bool(why and why.where == label), off.get(label, 0.0))
+                candidates.append((urgency, s, index, label))
         if len(candidates) > _MOST_PLOTS:
             candidates = sorted(candidates, key=lambda c: c[0], reverse=True)[:_MOST_PLOTS]
         for _, s, index, label in candidates:

@@ -29,7 +29,7 @@ class Family:
         """The parameters, if this family matches `logp` to within `tolerance` everywhere."""
         design = np.column_stack([np.ones(len(x)), *self.statistics(x)]) / tolerance[:, None]
         response = (logp - logp[np.argmin(tolerance)] - self.base(x)) / tolerance
-        if not np.isfinite(design).all() or len(x) < design.shape[1] + 2:
+        if not np.isfinite(design).all() or len(np.unique(x, axis=0)) < design.shape[1] + 2:
             return None
         norms = np.linalg.norm(design, axis=0) + 1e-300
         coefficients = np.linalg.lstsq(design / norms, response, rcond=1e-15)[0] / norms

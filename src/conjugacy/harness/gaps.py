@@ -10,11 +10,13 @@ from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.harness.claims import Statement
 from conjugacy.harness.graphs import repeated, take
+from conjugacy.harness.laws import Law
 from conjugacy.harness.probes import Probes
 from conjugacy.harness.rounding import with_tolerance
 from conjugacy.harness.target import Target
 
-_NEGLIGIBLE = 36.0  # nats below the claim's own draws: less than ε of their density
+_NEGLIGIBLE = 33.0  # nats below the claim's own draws: a few ε of their density
+_DEEPEST_OWN = 10.0  # a spike can set the claim's own draws far apart, which excuses nothing
 _FAR_SLACK = 1e-3  # out there only gross errors count, as densities lose digits in their tails
 
 
@@ -60,6 +62,7 @@ class Gap:
     model: Array
     claim: Array
     tolerance: Array
+    rarity: Any = 0.0
 
     @property
     def both(self) -> Any:
@@ -77,18 +80,33 @@ class Gap:
         where = self.near if self.near.any() else self.both
         return float(np.median((self.model - self.claim)[where])) if where.any() else 0.0
 
+    @property
+    def _own(self) -> Array:
+        own = self.claim[: self.probes.own]
+        return own[np.isfinite(own)] if np.isfinite(own).any() else np.zeros(1)
+
     def _depth(self) -> tuple[Array, Any]:
         """Nats below the claim's own draws, by the higher density; and where that is negligible."""
-        own = self.claim[: self.probes.own]
-        own = own[np.isfinite(own)] if np.isfinite(own).any() else np.zeros(1)
         height = np.fmax(self.claim, self.model - self.level)
-        return np.abs(np.median(own) - height), height < own.min() - _NEGLIGIBLE
+        return np.abs(np.median(self._own) - height), height < self._own.min() - _NEGLIGIBLE
+
+    @staticmethod
+    def between(model: Any, law: Law, probes: Probes) -> "Gap":
+        """`model` maps values to their log density and its tolerance."""
+        (f, tolerance), x = model(probes.values), probes.values
+        return Gap(probes, f, law.logpdf(x), tolerance, law.rarity(x))
 
     def slack(self, extra: float) -> Array:
         """Rounding, plus `extra`, which grows with depth as an error in a parameter does."""
         depth, far = self._depth()
         floor = np.median(self.tolerance[self.near]) if self.near.any() else 0.0
-        return np.fmax(self.tolerance, floor) + (extra + _FAR_SLACK * far) * (1 + depth)
+        # A probability is known to ε only, as in 1 − p. So its log is the less exact the rarer it
+        # is, if the model agrees that it is rare.
+        height = np.fmax(self.claim, self.model - self.level)
+        rare = np.clip(np.minimum(self.rarity, self._own.max() - height), 0, _NEGLIGIBLE)
+        depth = np.where(self.near, np.minimum(depth, _DEEPEST_OWN), depth)
+        rounding = np.fmax(self.tolerance, floor) * np.exp(np.nan_to_num(rare))
+        return rounding + (extra + _FAR_SLACK * far) * (1 + depth)
 
     def holds(self, extra: float) -> bool:
         """Whether the supports match, and the gap is constant to within rounding and `extra`."""
@@ -101,13 +119,17 @@ class Gap:
         inside, outside = (index >= 0) & (index % 2 == 0), (index >= 0) & (index % 2 == 1)
         matters = ~self._depth()[1]
         spills = (self.model == -np.inf) & np.isfinite(self.claim) & (matters | inside)
-        lacks = (self.claim == -np.inf) & np.isfinite(self.model) & (matters | outside) & ~inside
+        lacks = (self.claim == -np.inf) & np.isfinite(self.model) & (matters | outside)
         return spills | lacks
 
     @property
     def spread(self) -> float:
-        where = self.near if self.near.sum() > 1 else self.both
-        return float(np.ptp((self.model - self.claim)[where])) if where.any() else np.inf
+        """Among the claim's own draws; or, if those are all one value, wherever it matters."""
+        varied = self.near.any() and np.ptp(self.probes.values[self.near], axis=0).any()
+        where = self.near if varied else self.both & ~self._depth()[1]
+        if self.one_sided().any() or not where.any():
+            return np.inf
+        return float(np.ptp((self.model - self.claim)[where]))
 
 
 def overlap(values: Array, slack: Array) -> bool:

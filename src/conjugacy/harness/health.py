@@ -51,7 +51,7 @@ def health_of(draws: Draws, discrete: set[str]) -> Health:
     # The largest of many R-hats is larger by chance alone, and grows as the log of their number.
     most = 1 + (MAX_RHAT - 1) * (1 + np.log10(max(columns.shape[1], 10) / 10) / 2)
     if not rhat <= most:
-        problems.append(f"R-hat is {rhat:.3f} (at most {most:.3g} is healthy)")
+        problems.append(f"R-hat is {rhat:.4g} (at most {most:.3g} is healthy)")
     if not min(bulk, tail) >= MIN_ESS:
         problems.append(f"only {min(bulk, tail):.0f} draws are effective ({MIN_ESS} are needed)")
     if divergences > MAX_DIVERGENT * total:

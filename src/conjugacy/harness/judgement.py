@@ -1,7 +1,7 @@
 """What one check makes of one entry."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from conjugacy.harness.result import Entry, Finding, Outcome, Resolution
@@ -14,7 +14,7 @@ class Explanation:
     findings: tuple[Finding, ...] = ()
     repaired: Any = None  # the Law that the claim should have been, if one was found
     claimed: Any = None  # the Law that it stands in for
-    where: str = ""  # the row that both describe, for a predictive
+    where: str = ""  # the one row or component that both describe, if not the whole
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Judgement:
     note: str | None = None
     explain: Callable[[], Explanation] = Explanation  # costly, so called only for a failure
 
+    @property
+    def leaves_nothing_to_sampling(self) -> bool:
+        size = self.rules_out()
+        return self.outcome == "fail" or (size is not None and size.shift < _PAST_SAMPLING)
+
 
 def refuted(why: str) -> Judgement:
     found = Finding("parameter", f"it is no distribution, as {why}")
@@ -36,7 +41,12 @@ def explained(exact: Judgement, drawn: Judgement) -> Explanation | None:
     """Why the entry failed, if it did. A repair that breaks down must not cost the verdict."""
     failed = next((j for j in (exact, drawn) if j.outcome == "fail"), None)
     try:
-        return failed.explain() if failed else None
+        why = failed.explain() if failed else None
+        vague = why and all(finding.kind == "density" for finding in why.findings)
+        if why and vague and failed is exact and drawn.outcome == "fail":
+            seen = [f for f in drawn.explain().findings if f.kind != "density"]
+            return replace(why, findings=(*seen, *why.findings))
+        return why
     except (ValueError, ArithmeticError):
         text = "it differs from the posterior in a way that no simple change repairs"
         return Explanation((Finding("density", text),))
@@ -66,10 +76,7 @@ def entry_for(claim: Any, exact: Judgement, drawn: Judgement, why: Explanation |
 
 
 def _sharpest(passed: Sequence[Judgement]) -> Resolution | None:
-    sizes = []
-    for judgement in passed:
-        if size := judgement.rules_out():
-            sizes.append(size)
-            if size.shift < _PAST_SAMPLING:
-                break
+    if len(passed) > 1 and passed[0].leaves_nothing_to_sampling:
+        passed = passed[:1]
+    sizes = filter(None, (judgement.rules_out() for judgement in passed))
     return min(sizes, key=lambda size: size.shift, default=None)

@@ -13,7 +13,7 @@ from conjugacy.harness.target import wrap
 
 type Shape = tuple[int, ...]
 
-_OWN_DRAWS_FOR_MOMENTS = 100_000
+_OWN_VALUES_FOR_MOMENTS = 2_000_000
 
 
 class Law:
@@ -88,11 +88,20 @@ class Law:
             mean, var = (np.reshape(np.asarray(m, float), -1) for m in pair)
             return mean * np.ones(self.size), var * np.ones(self.size)
         except (AttributeError, TypeError, ValueError):
-            draws = self.draw(_OWN_DRAWS_FOR_MOMENTS, np.random.default_rng(0))
-            return draws.mean(axis=0).ravel(), draws.var(axis=0).ravel()
+            return self._drawn_moments()
+
+    def _drawn_moments(self) -> tuple[Array, Array]:
+        n = int(np.clip(_OWN_VALUES_FOR_MOMENTS // self.size, 4000, 100_000))
+        draws = self.draw(n, np.random.default_rng(0))
+        draws = wrap(draws, -np.pi) if self.circular else draws
+        return draws.mean(axis=0).ravel(), draws.var(axis=0).ravel()
 
     def cov(self) -> Array | None:
         return None
+
+    def rarity(self, x: Any) -> Any:
+        """−log of the probability of each value's rarest component; 0 unless it is discrete."""
+        return -self.logpdf(x) if self.discrete else 0.0
 
     def edges(self) -> tuple[Array, Array] | None:
         """Each component's lowest and highest value, where the distribution says."""
@@ -162,6 +171,29 @@ class Elliptical(Mapped):
         return self.parts()[1] / (1 - 2 / self.df) if self.df > 2 else None
 
 
+class Singular(Batched):
+    """SciPy's multivariate normal on a subspace, from which its own draws stray by √ε."""
+
+    mapped = True
+
+    @cached_property
+    def _axes(self) -> tuple[Array, Array]:
+        variances, axes = np.linalg.eigh(self.dist.cov)
+        kept = slice(self.size - self.dist.cov_object.rank, None)
+        return np.sqrt(variances[kept]), axes[:, kept]
+
+    def draw(self, n: int, rng: np.random.Generator) -> Any:
+        sds, axes = self._axes
+        return self.dist.mean + (sds * rng.normal(size=(n, len(sds)))) @ axes.T
+
+    def scores(self, x: Any, rng: np.random.Generator) -> Array:
+        sds, axes = self._axes
+        return (x - self.dist.mean) @ axes / sds
+
+    def moments(self) -> tuple[Array, Array]:
+        return self.dist.mean, np.diag(self.dist.cov)
+
+
 class Univariate(Batched):
     """A distribution of one number, or an array of them: one marginal for each component."""
 
@@ -212,9 +244,7 @@ class Univariate(Batched):
 
     def moments(self) -> tuple[Array, Array]:
         if self.circular or not (hasattr(self.dist, "mean") and hasattr(self.dist, "var")):
-            draws = self.draw(_OWN_DRAWS_FOR_MOMENTS, np.random.default_rng(0))
-            draws = wrap(draws, -np.pi) if self.circular else draws
-            return draws.mean(axis=0).ravel(), draws.var(axis=0).ravel()
+            return self._drawn_moments()
         return self._spread(self.dist.mean()).ravel(), self._spread(self.dist.var()).ravel()
 
     def edges(self) -> tuple[Array, Array] | None:
@@ -222,6 +252,9 @@ class Univariate(Batched):
             return None
         low, high = self.dist.support()
         return self._spread(low), self._spread(high)
+
+    def rarity(self, x: Any) -> Any:
+        return -self.pointwise(x).reshape(len(x), -1).min(axis=1) if self.discrete else 0.0
 
     def _spread(self, value: Any) -> Array:
         return np.broadcast_to(np.asarray(value, float), self.shape)

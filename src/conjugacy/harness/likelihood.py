@@ -59,7 +59,9 @@ def _unsized(rv: Variable, named: Container[Variable]) -> Variable:
     """Freed from the size of the observed data, it has as many rows as its parameters do."""
     op = rv.owner.op
     if isinstance(op, RandomVariable):
-        parameters = op.dist_params(rv.owner)
+        parameters = list(op.dist_params(rv.owner))
+        if isinstance(op, pm.Binomial):  # NumPy draws nothing for trials held as floats
+            parameters[0] = parameters[0].astype("int64")
         return op(*parameters, rng=rv.owner.inputs[0], return_next_rng=True)[1]
     if not isinstance(op, pm.SymbolicRandomVariable) or not op.extended_signature:
         return rv

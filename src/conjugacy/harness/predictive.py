@@ -31,6 +31,7 @@ _LEVELS = (0.5, 0.1, 0.9)
 _FEWEST_EFFECTIVE = 200  # of the draws that carry an average of densities
 _SAMPLED_CELLS = 4_000_000  # draws × rows
 _OWN_CELLS = 400_000
+_OWN_VALUES = 10_000_000  # draws × parameters
 _OWN_ALPHA = 1e-6
 _ROUNDING = 1e-8
 
@@ -86,8 +87,11 @@ class Predictive:
         self.labels = indexed(self.name, [range(n) for n in self.rows])
 
     def simulate(self, draws: Draws, seed: int) -> Any:
-        """One y* for each draw, shaped (draws, *rows)."""
-        return self.likelihood.simulate(draws.points, self.rows, np.random.default_rng(seed))
+        """One y* for each draw, shaped (draws, *rows); None if the likelihood cannot draw."""
+        try:
+            return self.likelihood.simulate(draws.points, self.rows, np.random.default_rng(seed))
+        except NotImplementedError:
+            return None
 
     def _values(self, rng: np.random.Generator) -> list[tuple[Any, Array]]:
         """Central values of y*, each with the claim's log density for every row."""
@@ -131,7 +135,9 @@ class Predictive:
         """The exact check: average over the confirmed posterior's draws, twice before failing."""
         self._slack = max(self._slack, 4 * lost)
         most = 8 if self.likelihood.is_slow else 400
-        each = int(np.clip(_OWN_CELLS // math.prod(self.rows) // ancestral.GROUPS, 8, most))
+        size = sum(statement.example.size for statement in chain)
+        draws = min(_OWN_CELLS // math.prod(self.rows), _OWN_VALUES // size)
+        each = int(np.clip(draws // ancestral.GROUPS, 8, most))
         for more in (1, 2):
             points, weights = ancestral.grouped_draws(chain, more * each, rng)
             judgement = self._judge(points, weights, None, _OWN_ALPHA, rng)

@@ -1,6 +1,7 @@
 """Where the exact check looks."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,8 @@ from conjugacy.harness.laws import Law
 from conjugacy.harness.target import Target
 
 _MOST_EDGES = 24
-_MOST_ENUMERATED_CELLS = 20_000_000
+_FEW_STATES = 12
+_MOST_ENUMERATED_CELLS = 2_000_000  # values × the size of the data
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,13 @@ def _through_the_claim(
     best = np.argsort(~np.isfinite(logp := target.logp(starts)), kind="stable")[:n]
     points, possible = take(starts, best), np.isfinite(logp[best])
     ordered, acyclic = in_order(claimed)
-    for statement in ordered * (1 if acyclic else 3):
-        with statement.blamed():
-            if statement.given:
-                drawn = np.concatenate(
-                    [statement.at(take(points, i)).draw(1, rng) for i in range(n)]
-                )
-            else:
-                drawn = statement.example.draw(n, rng)
+    if not acyclic:  # from a poor start, a conditional can throw its variable far off: best first
+        gains = {s: target.logp(points | {s.name: _redrawn(s, points, rng)}) for s in ordered}
+        ordered = 3 * sorted(
+            ordered, key=lambda s: -np.median(np.nan_to_num(gains[s], nan=-np.inf))
+        )
+    for statement in ordered:
+        drawn = _redrawn(statement, points, rng)
         allowed = np.isfinite(target.logp(points | {statement.name: drawn}))
         keep = (allowed | ~possible).reshape((-1,) + (1,) * (drawn.ndim - 1))
         points[statement.name] = np.where(keep, drawn, points[statement.name])
@@ -68,6 +69,18 @@ def _through_the_claim(
     if not possible.any():
         raise InputError(f"The model's log density is nowhere finite: {target.why_impossible()}.")
     return take(points, np.resize(np.flatnonzero(possible), n))
+
+
+def _redrawn(statement: Statement, points: Points, rng: np.random.Generator) -> Any:
+    """A starting point can be one that the function is not meant for; that one keeps its value."""
+    values = np.array(points[statement.name])
+    if not statement.given:
+        with statement.blamed():
+            return statement.example.draw(len(values), rng)
+    for i in range(len(values)):
+        with suppress(InputError), statement.blamed():
+            values[i] = statement.at(take(points, i)).draw(1, rng)[0]
+    return values
 
 
 @dataclass(frozen=True)
@@ -84,11 +97,13 @@ def probes_for(
 ) -> Probes:
     few = target.is_large
     own = law.draw(4 if few else 12, rng)
+    if not law.discrete:  # a draw can round onto a bound, where no density is finite
+        rounded = ~np.isfinite(law.logpdf(own))
+        own = own + 1e-3 * ((target.centre[name] - own).T * rounded).T
     parts = [own, pool.typical[name][: 1 if few else 4], pool.scattered[name][: 1 if few else None]]
     if law.discrete:
-        every = target.states([name], max(64, _MOST_ENUMERATED_CELLS // target.cells // 10))
-        steps = rng.integers(-2, 3, own.shape)
-        parts.append(every[name] if every else own + steps)
+        every = target.states([name], max(64, _MOST_ENUMERATED_CELLS // target.cells))
+        parts.append(every[name] if every else _neighbours(own[0], name, target, rng))
     elif not few:
         centre = own.mean(axis=0)  # stretching about it keeps sums of one, and symmetry
         parts += [centre + k * (own[i : i + 2] - centre) for i, k in enumerate((2, 3, 5, 8))]
@@ -99,6 +114,21 @@ def probes_for(
         parts.append(own[:3] + (away.T * [1e-6, 1e-4, 1e-2]).T)
     edges = _straddling(law, own, slack)
     return Probes(np.concatenate([*parts, edges]), len(own), len(edges))
+
+
+def _neighbours(value: Any, name: str, target: Target, rng: np.random.Generator) -> Any:
+    """A discrete value with one component at a time moved, to states that its claim may omit."""
+    low, high = target.ranges.get(name, (0, _FEW_STATES))
+    flat, each = np.ravel(value), np.arange(low, high + 1)
+    moved = (
+        flat[:, None] + [-2, -1, 1, 2]
+        if high - low >= _FEW_STATES
+        else np.tile(each, (len(flat), 1))
+    )
+    chosen = rng.permutation(moved.size)[: max(64, _MOST_ENUMERATED_CELLS // target.cells)]
+    values = np.tile(flat, (len(chosen), 1))
+    values[np.arange(len(chosen)), chosen // moved.shape[1]] = moved.ravel()[chosen]
+    return values.reshape(-1, *np.shape(value))
 
 
 def _straddling(law: Law, own: Any, slack: float) -> Any:

@@ -15,9 +15,12 @@ from conjugacy.errors import InputError
 from conjugacy.harness.claims import require_known
 from conjugacy.harness.graphs import LOCK, take
 from conjugacy.harness.likelihood import Likelihood
+from conjugacy.harness.rounding import with_tolerance
 from conjugacy.harness.target import Target
 
 _ATTEMPTS = 30
+_LARGEST = 1e12  # a vague prior can simulate data that no float has the digits for
+_COARSEST = 1e-5  # a density with more rounding than this makes a poor test of anything
 
 
 class Problems:
@@ -47,7 +50,7 @@ class Problems:
         """A problem whose scales spread over ±`decades`, with data simulated from the model."""
         reason = "its simulated data have no finite density"
         for attempt in range(_ATTEMPTS):
-            # What is positive may also have to stay under 1, so later attempts keep to that.
+            # What is positive may have to stay under 1, or whole, so later attempts keep to that.
             cautious = attempt >= _ATTEMPTS // 3
             data = {name: self._like(name, rows, decades, cautious, rng) for name in self.varied}
             try:
@@ -72,11 +75,15 @@ class Problems:
         for name, holder in self.holders.items():
             likelihood, shape = Likelihood(target, name), np.shape(data[holder])
             y = likelihood.simulate(truth, shape[: len(shape) - likelihood.event_ndim], rng)[0]
-            if not np.array_equal(y.astype(self.inputs[holder].dtype), y):
+            if not np.abs(y).max() < _LARGEST:
                 return None
-            data[holder] = y.astype(self.inputs[holder].dtype)
+            dtype = self.inputs[holder].dtype  # data typed as whole numbers must stay so
+            data[holder] = (y if dtype.kind == "f" else np.round(y)).astype(dtype)
+            if not np.all(np.abs(data[holder] - y) <= 0.5):
+                return None
         whole = Target(self.model, data)
-        return whole.inputs if np.isfinite(whole.logp(truth)).all() else None
+        logp, tolerance = with_tolerance(whole, truth)
+        return whole.inputs if np.isfinite(logp[0]) and tolerance[0] < _COARSEST else None
 
     def _by_row(self, name: str) -> bool:
         return np.shape(self.inputs[name])[:1] == (self.rows,)
@@ -89,8 +96,9 @@ class Problems:
         if by_row:
             picked = value[rng.integers(len(value), size=rows)]
             return picked if whole else _columns(value, picked, decades, cautious, rng)
-        if whole:
-            return value if cautious else rng.integers(1, 4 * np.abs(value) + 2)
+        if whole or (cautious and np.all((value > 1) & (value == np.round(value)))):
+            last = cautious and rng.random() < 0.3
+            return value if last else rng.integers(1, 4 * np.abs(value).astype(int) + 2)
         return _hyperparameter(value, decades, cautious, rng)
 
 

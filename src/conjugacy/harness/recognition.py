@@ -10,7 +10,7 @@ from conjugacy.errors import InputError
 from conjugacy.harness import laws
 from conjugacy.harness.laws import Law, Shape
 from conjugacy.harness.moments import Moments
-from conjugacy.harness.naming import is_frozen, parameters, spoken
+from conjugacy.harness.naming import in_words, is_frozen, parameters, spoken
 
 
 class NotADistribution(InputError):
@@ -37,24 +37,24 @@ def recognise(dist: Any, shape: Shape | None, discrete: bool, circular: bool = F
     if _has(dist, "icdf") and _has(dist, "sample"):
         dist = laws.NewStyle(dist)
     kind, own = _kind(dist, discrete)
-    if (
-        shape is not None
-        and kind is laws.Univariate
-        and math.prod(own) == 1
-        and len(own) > len(shape)
-    ):
-        kind, own = laws.Law, shape  # such as an array of one, for a scalar
     if shape is not None:
+        if kind is laws.Univariate and math.prod(own) == 1 and len(own) > len(shape):
+            kind, own = laws.Law, shape  # such as an array of one, for a scalar
         _require_shape(own, shape, broadcast=kind is laws.Univariate)
     law = kind(dist, own if shape is None else shape, discrete, circular)
     draws = law.draw(3, np.random.default_rng(0))
-    if np.isnan(law.pointwise(draws[0])).any():
-        raise InputError(
-            "has a log density of NaN at its own draws; look for NaN in its parameters"
-        )
-    if not (discrete or is_frozen(dist) or np.ptp(draws, axis=0).any()):
+    # SciPy's Dirichlet refuses its own draws once they round to 0; others' errors should show.
+    logp = law.logpdf(draws) if kind is laws.Law and is_scipy(dist) else law.pointwise(draws[0])
+    if np.isnan(logp).any():
+        raise InputError("has NaN for its density at its own draws; look for NaN in its parameters")
+    if not (discrete or is_scipy(dist) or np.ptp(draws, axis=0).any()):
         raise NotADistribution("every one of its draws is the same; is one seed used for each?")
     return law
+
+
+def is_scipy(dist: Any) -> bool:
+    family = dist.dist if is_frozen(dist) else getattr(dist, "original", dist)
+    return type(family).__module__.startswith("scipy.")
 
 
 def rank(dist: Any) -> int | None:
@@ -73,12 +73,16 @@ def _require_density(dist: Any, discrete: bool) -> None:
         raise InputError(
             "is a SciPy family without its parameters; call it, as in stats.norm(0, 1)"
         )
-    samples = _has(dist, "rvs") or (_has(dist, "sample") and _has(dist, "icdf"))
-    if not samples or not (_has(dist, "logpdf") or _has(dist, "logpmf")):
+    if isinstance(dist, Moments):
+        raise InputError("is a Moments, but a predictive is checked through its density")
+    if not (_has(dist, "logpdf") or _has(dist, "logpmf")):
         raise InputError(
             f"is a {kind}, not a distribution. It needs logpdf (or logpmf) and rvs, as a frozen "
-            "SciPy distribution has; for a mean or a variance alone, use conjugacy.Moments"
+            "SciPy distribution has; a variable's mean or variance alone goes in conjugacy.Moments"
         )
+    if not (_has(dist, "rvs") or (_has(dist, "sample") and _has(dist, "icdf"))):
+        instead = "; use conjugacy.distributions.DirichletCounts" * ("dirichlet_multi" in kind)
+        raise InputError(f"is a {kind}, which has a density but no rvs to draw with{instead}")
     counts = _has(dist, "logpmf")
     if _has(dist, "icdf"):  # the newer classes have both methods
         counts = any("Discrete" in base.__name__ for base in type(dist).__mro__)
@@ -103,11 +107,13 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
         one = np.asarray(laws.rvs(dist, rng))
     except TypeError:
         one = np.asarray(laws.rvs(dist, rng, size=1))[0]
-    scipy = type(dist).__module__.startswith("scipy.")
+    scipy = is_scipy(dist)
     family = type(dist).__name__.lower().replace("_", "").removesuffix("frozen")
     known = family in ("multivariatenormal", "multivariatet") and one.ndim <= 1
     if known and (rank(dist) == one.size if scipy else _has(dist, "normal_scores")):
         return laws.Elliptical, (one.size,)
+    if scipy and family == "multivariatenormal":
+        return laws.Singular, (one.size,)
     if scipy:  # their `rvs` keeps a leading axis of one, or not
         return Law, one.shape[1:] if one.ndim > 1 and len(one) == 1 else one.shape
     if getattr(dist, "batched", False):
@@ -121,10 +127,11 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
 
 
 def _disallowed(dist: Any) -> str:
-    for name, value in parameters(dist).items():
-        if name != "loc" and np.min(value) <= 0:
-            return f"its {spoken(dist.dist.name, name)} is {np.min(value):.6g}, not positive"
-    return "its parameters lie outside those that the family allows"
+    values = parameters(dist)
+    for name in ["scale", *(values if dist.dist.numargs == 1 else ())]:
+        if name != "loc" and (least := np.min(values.get(name, 1))) <= 0:
+            return f"its {spoken(dist.dist.name, name)} is {least:.6g}, not positive"
+    return f"its family does not allow {in_words(dist)}"
 
 
 def _require_shape(own: Shape, shape: Shape, broadcast: bool = False) -> None:

@@ -58,20 +58,25 @@ def explain_gap(statement: Statement, along: Slice, law: laws.Law, gap: Gap) -> 
     )
     parts = list(_wrong_components(whole, gap)) if law.separate and law.shape else [whole]
     findings: list[Finding] = []
-    repaired = None
+    first = Explanation((), None, law)
     for part in parts[:_MOST_COMPONENTS]:
         found, repaired = _explain(part)
         prefix = "" if part is whole else f"{part.label}: "
         findings += [replace(f, text=prefix + f.text) for f in found]
+        if part is whole or (part is parts[0] and not part.law.shape):
+            first = Explanation((), repaired, part.law, "" if part is whole else part.label)
     if len(parts) > _MOST_COMPONENTS:
         findings.append(
             Finding("density", f"{len(parts) - _MOST_COMPONENTS} more components are off")
         )
+    if isinstance(law, laws.Singular) and gap.one_sided().any():
+        text = f"wrong support: its covariance is singular, of rank {rank(law.dist)} in {law.size}"
+        findings = [Finding("support", text, "cov")]
     findings = findings or [_unexplained(gap)]
     if given:
         where = ", ".join(f"{name} = {number(value)}" for name, value in given.items())
         findings[0] = replace(findings[0], text=f"at {where}, {findings[0].text}")
-    return Explanation(tuple(findings), repaired if parts == [whole] else None, law)
+    return replace(first, findings=tuple(findings))
 
 
 def _wrong_components(whole: Mismatch, gap: Gap) -> Iterator[Mismatch]:
@@ -91,9 +96,7 @@ def _wrong_components(whole: Mismatch, gap: Gap) -> Iterator[Mismatch]:
 
         part: Any = law.dist[place[0]] if rows else law.component(place)
         values = whole.values[(slice(None), *place)]
-        f, tolerance = model(values)
-        there = Gap(gap.probes, f, part.logpdf(values), tolerance)
-        if not there.holds(0.0):
+        if not Gap.between(model, part, replace(gap.probes, values=values)).holds(0.0):
             labels = whole.labels[k * part.size : (k + 1) * part.size]
             label = f"{whole.label}[{k}]" if rows else labels[0]
             yield replace(whole, label=label, law=part, model=model, values=values, labels=labels)
@@ -140,11 +143,6 @@ def _draws_to_fit(law: laws.Law) -> int:
 
 
 def _explain(m: Mismatch) -> tuple[list[Finding], laws.Law | None]:
-    if (rank(m.law.dist) or m.law.size) < m.law.size:
-        text = (
-            f"wrong support: its covariance is singular, of rank {rank(m.law.dist)} in {m.law.size}"
-        )
-        return [Finding("support", text, "cov")], None
     if 6 * (_draws_to_fit(m.law) + len(m.values)) > m.affordable:
         return [], None
     s = Survey.of(m, m.law)
@@ -229,7 +227,9 @@ def _unexplained(gap: Gap) -> Finding:
             "support", f"wrong support: {sides[0]} allows {value}, and {sides[1]} does not"
         )
     where = np.flatnonzero(
-        gap.near if np.ptp((gap.model - gap.claim)[gap.near]) > 1e-9 else gap.both
+        gap.near
+        if gap.near.any() and np.ptp((gap.model - gap.claim)[gap.near]) > 1e-9
+        else gap.both
     )
     excess = (gap.claim - gap.model)[where]
     high, low = (number(gap.probes.values[where[i]]) for i in (excess.argmax(), excess.argmin()))

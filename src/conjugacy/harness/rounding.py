@@ -66,14 +66,15 @@ def conditioning(target: Target, typical: Points, rng: np.random.Generator) -> C
         return Conditioning(1.0, 1.0, {}, 0.0)
     flat = np.hstack([typical[name].reshape(count(typical), -1) for name in smooth])
     owner = np.repeat(smooth, [typical[name][0].size for name in smooth])
-    steps, size = 0.1 * (flat[1:] - flat[0]), len(owner)
+    # Around their mean, short steps stay clear of any bound that a single point may hug.
+    steps, centre, size = 0.02 * (flat[1:] - flat[0]), flat.mean(axis=0), len(owner)
     some = rng.permutation(size)[: 8 if target.is_large else 100]
     reach = np.abs(steps).max(axis=0)
     axes = (some[:, None] == np.arange(size)) * reach
-    outward = [1e-3 * flat[0] * (owner == name) for name in smooth]
+    outward = [1e-3 * centre * (owner == name) for name in smooth]
     moves = np.vstack([steps, axes, outward])
 
-    moved = flat[0] + np.vstack([np.zeros(size), moves, -moves])
+    moved = centre + np.vstack([np.zeros(size), moves, -moves])
     points = repeated(take(typical, 0), len(moved)) | {
         name: moved[:, owner == name].reshape(len(moved), *target.shapes[name]) for name in smooth
     }
@@ -103,7 +104,7 @@ def roughness(target: Target, typical: Points) -> float:
 
     The fourth difference over very short steps is that noise and nothing else.
     """
-    offsets, noise = 1e-3 * np.arange(5.0), []
+    offsets, noise = 0.5 + 1e-3 * np.arange(5.0), []
     for i in range(min(count(typical), 1 if target.is_large else 5)):
         here, there = take(typical, i), take(typical, i - 1)
         line = repeated(here, len(offsets)) | {

@@ -82,19 +82,16 @@ def predictive_rows(claim: "Predictive", draws: Draws | None, seed: int) -> list
         draws = draws.thinned(max(800, 4_000_000 // len(claim.labels)))
         n, chains = count(draws.points), draws.shape[0]
         moments = claim.likelihood.moments(draws.points, len(claim.labels))
-        centres, noise = (
-            np.broadcast_to(m, (n, *claim.rows)).reshape(n, -1)[:, some]
-            for m in moments or (claim.simulate(draws, seed), 0.0)
-        )
-        squares = noise + (centres - centres.mean(axis=0)) ** 2
-        columns = [
-            f(t)
-            for t in (centres, squares)
-            for f in (lambda t: t.mean(axis=0), lambda t: mcse(t, chains))
-        ]
-    return _rows(entry, "predictive mean", labels, mean, *columns[:2]) + _rows(
-        entry, "predictive variance", labels, var, *columns[2:]
-    )
+        centres, noise = moments or (claim.simulate(draws, seed), 0.0)
+        if centres is not None:
+            centres, noise = (
+                np.broadcast_to(m, (n, *claim.rows)).reshape(n, -1)[:, some]
+                for m in (centres, noise)
+            )
+            squares = noise + (centres - centres.mean(axis=0)) ** 2
+            columns = [c for t in (centres, squares) for c in (t.mean(axis=0), mcse(t, chains))]
+    rows = _rows(entry, "predictive mean", labels, mean, *columns[:2])
+    return rows + _rows(entry, "predictive variance", labels, var, *columns[2:])
 
 
 def _rows(entry: str, quantity: Any, labels: list[str], *columns: Array) -> list[Row]:

@@ -11,12 +11,14 @@ import numpy as np
 
 from conjugacy.harness import rounds, sampled, wording
 from conjugacy.harness.claims import Statement, scope_of
+from conjugacy.harness.consistency import inconsistency
 from conjugacy.harness.draws import Draws, supplied
 from conjugacy.harness.evidence import Evidence
 from conjugacy.harness.exact import ExactCheck
 from conjugacy.harness.exhibits import Exhibits
 from conjugacy.harness.judgement import Explanation, Judgement, entry_for, explained, refuted
 from conjugacy.harness.predictive import Predictive
+from conjugacy.harness.recognition import is_scipy
 from conjugacy.harness.result import Health, Result
 from conjugacy.harness.sampler import MAX_STATES, CannotStart, Sampler
 from conjugacy.harness.target import Target
@@ -26,7 +28,7 @@ type Claimed = Statement | Predictive | Evidence
 
 
 class Run:
-    """Call `draw` or `receive`, then `judge_exactly`, then `judge_draws`; any may be left out."""
+    """Call `draw` or `receive`, and then the other steps in the order in which they stand."""
 
     def __init__(
         self, target: Target, claimed: Sequence[Claimed], seed: int, approximate: bool
@@ -88,12 +90,24 @@ class Run:
             )
         self.draws, self.health, self.by_draws = found.draws, found.health, found.judgements
 
+    def blame_broken_laws(self) -> None:
+        """If something disagrees with a confirmed density, see first if its own methods do."""
+        judged = [*self.by_draws.values(), *(self.by_exact[p] for p in self.predictives)]
+        if self.exact is None or all(j.outcome != "fail" for j in judged):
+            return
+        for s in self.posterior:
+            if self.by_exact[s].outcome == "pass":
+                law = s.at(self.exact.typical)
+                with s.blamed():
+                    if not is_scipy(law.dist) and (why := inconsistency(law, self._probing)):
+                        self.by_exact[s] = refuted(why)
+
     def _judged(self, draws: Draws, alpha: float) -> dict[Any, Judgement]:
         if self.approximate:
             return {}
         alpha /= max(1, len(self.statements) + len(self.predictives))
         return {
-            s: sampled.judge(s, draws, self.target, alpha, self.by_exact[s].outcome, self._scoring)
+            s: sampled.judge(s, draws, self.target, alpha, self.by_exact[s], self._scoring)
             for s in self.statements
         } | {p: p.judge_draws(draws, alpha, self._scoring) for p in self.predictives}
 

@@ -14,7 +14,7 @@ from conjugacy.harness.draws import Draws
 from conjugacy.harness.graphs import Points, count, take
 from conjugacy.harness.judgement import Judgement
 from conjugacy.harness.mismatch import blame_draws, explain_draws
-from conjugacy.harness.result import Outcome, Resolution
+from conjugacy.harness.result import Resolution
 from conjugacy.harness.statistics import Tests, Worst, mcse, rank_scores, worst
 from conjugacy.harness.target import Target
 
@@ -29,12 +29,12 @@ def judge(
     draws: Draws,
     target: Target,
     alpha: float,
-    exact: Outcome,
+    exact: Judgement,
     rng: np.random.Generator,
 ) -> Judgement:
     """`exact` is what the exact check made of it, which settles nothing about supplied draws."""
-    settled = exact in ("pass", "fail") and draws.sampler != "supplied"
-    explain = blame_draws if exact == "pass" else explain_draws
+    settled = exact.leaves_nothing_to_sampling and draws.sampler != "supplied"
+    explain = blame_draws if exact.outcome == "pass" else explain_draws
     if statement.given and settled:
         draws = draws.thinned(_CROSS_CHECK_DRAWS)
     points, chains = draws.points, draws.shape[0]

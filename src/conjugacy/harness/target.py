@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, cached_property
 from typing import Any
@@ -175,7 +175,8 @@ class Target:
             return dict(points)
         names = tuple(v.name for v in wanted)
         program = s.program_of(("derived", names), wanted)
-        return dict(points) | dict(zip(names, self.run(program, points), strict=True))
+        values = [v.astype(int) if v.dtype == bool else v for v in self.run(program, points)]
+        return dict(points) | dict(zip(names, values, strict=True))
 
     def jittered(self, n: int, rng: np.random.Generator, width: float = 1.0) -> list[Any]:
         """Points around the initial one, in the sampler's coordinates."""
@@ -185,6 +186,13 @@ class Target:
             else v + rng.uniform(-width, width, (n, *v.shape))
             for name, v in zip(self.free, self.start, strict=True)
         ]
+
+    def generic_points(self, derived: Any) -> Iterator[dict[str, Any]]:
+        """A few points at no special values, always the same ones, with these Deterministics."""
+        rng = np.random.default_rng(0)
+        yield take(self.derive(self.constrain(self.jittered(1, rng)), derived), 0)
+        others = self.derive(self.scattered(4, rng), derived)
+        yield from (take(others, i) for i in range(4))
 
     def scattered(self, n: int, rng: np.random.Generator) -> dict[str, Any]:
         """Points that owe nothing to the data: draws from the prior, where it has any."""

@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,9 @@ def as_tree(target: Target, draws: Draws, predictions: Mapping[str, Any], seed: 
             values = np.prod(draws.shape) * sum(np.size(y) for y in target.observed.values())
             step = int(-(-values // _MOST_SIMULATED_VALUES)) or 1
             posterior = tree["posterior"].to_dataset().isel(draw=slice(None, None, step))
-            tree.update(_posterior_predictive(target, posterior, seed).children)
+            # PyMC can score some likelihoods that it cannot draw from; the draws are still wanted.
+            with suppress(NotImplementedError, TypeError):
+                tree.update(_posterior_predictive(target, posterior, seed).children)
     if predictions:
         tree["predictions"] = az.dict_to_dataset(dict(predictions))
     return tree
