@@ -196,6 +196,12 @@ def test_a_truth_that_rounds_to_zero_does_not_condemn_a_right_posterior():
     assert found.verdict == "inconclusive" and "rounding" in found.summary
 
 
+def test_a_posterior_some_floats_wide_is_not_condemned():
+    vague = analytic.KnownNoiseRegression(prior_sd=1e12, noise_sd=1e-3)
+    found = calibrate(vague, simulations=300, seed=1)
+    assert found.verdict == "inconclusive" and "rounding" in found.summary
+
+
 def test_the_record_serves_json_pickle_arviz_and_reports(counts):
     found = pickle.loads(pickle.dumps(calibrate(counts, rate, simulations=50, **STRICT)))
     assert json.loads(conjugacy.report(found).json())["quantities"][0]["label"] == "rate"

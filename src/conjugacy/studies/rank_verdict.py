@@ -29,13 +29,13 @@ def worst_first(quantities: Sequence[Quantity]) -> list[Quantity]:
 def decided(
     quantities: Sequence[Quantity], ranked: int, failures: Sequence[Crash], draws: int, rounded: int
 ) -> tuple[Verdict, str]:
-    """The first rule that matches wins. `rounded` counts the truths on an edge of their support."""
+    """The first rule that matches wins. `rounded` counts the truths that are short of digits."""
     worst, simulated = worst_first(quantities)[0], f"{ranked:,} simulations"
     if worst.fault and rounded > _HARMLESS * math.sqrt(ranked):
         return "inconclusive", (
             f"The ranks of {worst.label} are not uniform, but rounding may be the cause: in "
-            f"{rounded:,} of {simulated} the truth is closer to the edge of its range than "
-            "floating point can tell. Use a less extreme prior."
+            f"{rounded:,} of {simulated} floating point cannot tell the truth from the edge of "
+            "its range, or from its posterior's draws. Use a less extreme prior."
         )
     if worst.fault and worst.likelihood:
         found = _OF_LIKELIHOOD.get(worst.fault, "The draws do not fit the data as the truth does")

@@ -8,7 +8,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
-from conjugacy.harness.claims import Statement, in_order, statements
+from conjugacy.harness.claims import Statement, in_order, scope_of, statements
 from conjugacy.harness.draws import Draws
 from conjugacy.harness.graphs import Points, count, join, repeated, take
 from conjugacy.harness.laws import Law
@@ -58,13 +58,9 @@ def among_draws(truth: Points, draws: Draws, target: Target, rng: np.random.Gene
 def under_claim(truth: Points, claim: Any, target: Target, rng: np.random.Generator) -> Ranks:
     """A complete chain is ranked as a joint posterior, and anything else entry by entry."""
     claimed = _drawable(statements(claim, target))
-    ordered, acyclic = in_order([s for s in claimed if s.name in target.free])
-    known = {*target.free}
-    links = all(
-        {t.name for t in ordered[:i]} <= set(s.given) <= known and s.is_joint
-        for i, s in enumerate(ordered)
-    )
-    joint = acyclic and links and len(ordered) == len(target.free)
+    ordered = in_order([s for s in claimed if s.name in target.free])[0]
+    drawable = all(set(s.given) <= set(target.free) for s in ordered)
+    joint = drawable and scope_of(claimed, target) == "joint"
     values: dict[Key, Array] = {}
     if joint:
         values |= _joint(truth, _ancestral(ordered, rng), target, rng).values
@@ -114,7 +110,7 @@ def _joint(truth: Points, points: Points, target: Target, rng: np.random.Generat
 
 def _anchor(claimed: Sequence[Statement], target: Target, rng: np.random.Generator) -> Points:
     """A plausible value of each free variable that owes nothing to the truth, given the data."""
-    anchor = dict(target.centre)
+    anchor = next(target.generic_points(target.shapes))
     for s in claimed:
         with s.blamed():
             anchor[s.name] = s.at(anchor).draw(1, rng)[0]

@@ -13,7 +13,7 @@ from conjugacy.studies import ranks
 from conjugacy.studies.parallel import Crash, map_tasks
 from conjugacy.studies.ranks import Ranks
 from conjugacy.studies.samplers import Draw, Method
-from conjugacy.studies.simulation import Simulator, rounded_to_edge
+from conjugacy.studies.simulation import Simulator, short_of_digits
 from conjugacy.studies.subjects import Subject
 
 _PILOT = 3
@@ -65,7 +65,7 @@ class Replicates:
                 found = ranks.under_claim(truth, self.subject.claim(target), target, fitting)
         except Exception as error:
             return Crash.of(error)
-        return replace(found, rounded=rounded_to_edge(truth, target))
+        return replace(found, rounded=short_of_digits(truth, target))
 
     @cached_property
     def _simulator(self) -> Simulator:

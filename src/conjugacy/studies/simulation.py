@@ -15,9 +15,11 @@ from pytensor.tensor.shape import Shape, Shape_i
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.harness.graphs import Points, Program, repeated, total
+from conjugacy.harness.rounding import with_tolerance
 from conjugacy.harness.target import Target
 
 IMPROPER = "Calibration draws the parameters from their prior, so it needs a proper one"
+_COARSEST = 10.0  # a hundred times the change in log p from one float to the next
 _VAGUE = f"The prior may be improper, or too vague for floating point. {IMPROPER}."
 
 
@@ -81,10 +83,10 @@ def log_likelihood(target: Target, points: Points) -> Array:
     return np.where(np.isnan(values), -np.inf, values)
 
 
-def rounded_to_edge(truth: Mapping[str, Any], target: Target) -> bool:
-    """Whether a draw from the prior fell on the edge of its support, for want of digits."""
-    suspect = any(np.isin(truth[n], (0, 1)).any() for n in truth if n not in target.discrete)
-    return suspect and not np.isfinite(target.logp(repeated(truth, 1))[0])
+def short_of_digits(truth: Mapping[str, Any], target: Target) -> bool:
+    """Whether the truth rounded onto an edge, or its posterior is only some floats wide."""
+    logp, tolerance = with_tolerance(target, repeated(truth, 1))
+    return not (np.isfinite(logp[0]) and tolerance[0] < _COARSEST)
 
 
 def _require_generative(target: Target) -> None:
