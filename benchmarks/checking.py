@@ -1,8 +1,12 @@
-"""`check` beside `pm.sample` on the same model: again in one process, and as a whole process."""
+"""`check` beside `pm.sample` on the same model: again in one process, and as a whole process.
+
+`pm.sample` gets the fastest of PyMC's NUTS and nutpie, on one core or two.
+"""
 
 import itertools
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,19 +33,18 @@ Sigma = np.linalg.inv(4 * X.T @ X + np.eye(5) / 4)
 claim = {"w": stats.multivariate_normal(4 * Sigma @ X.T @ y, Sigma)}
 """
 PLAIN = """
-import sys
 import arviz as az
 
 with model:
-    idata = pm.sample(1000, chains=4, nuts_sampler=sys.argv[1], quiet=True)
+    idata = pm.sample(1000, chains=4, nuts_sampler={!r}, cores={}, quiet=True)
     pm.sample_posterior_predictive(idata, progressbar=False)
 print(az.summary(idata))
 """
-SAMPLERS = ("pymc", "nutpie")
+SETTINGS = list(itertools.product(("pymc", "nutpie"), (1, 2)))
 
 
 def again(make, rows):
-    """Each call has new data, and so a new claim."""
+    """Each check has new data, and so a new claim. `pm.sample` is spared that."""
     problems = [make(np.random.default_rng(seed), rows) for seed in range(10)]
     turns, sampler = itertools.cycle(problems), conjugacy.Sampler()
 
@@ -49,14 +52,14 @@ def again(make, rows):
         given = next(turns)
         conjugacy.check(given["model"], given["claim"], sampler=sampler)
 
-    def sample(name):
-        model = next(turns)["model"]
-        pm.sample(1000, chains=4, nuts_sampler=name, quiet=True, model=model)
+    def sample(name, cores):
+        model = problems[0]["model"]
+        pm.sample(1000, chains=4, nuts_sampler=name, cores=cores, quiet=True, model=model)
 
-    peers = {name: seconds(lambda name=name: sample(name)) for name in SAMPLERS}
+    peers = {setting: seconds(partial(sample, *setting)) for setting in SETTINGS}
     best = min(peers, key=peers.get)
     work = f"`check` again, {make.__name__.replace('_', ' ')}, {rows} rows"
-    versus(work, seconds(check, repeats=9), f"`pm.sample` ({best})", peers[best], 10)
+    versus(work, seconds(check, repeats=9), f"`pm.sample` {best}", peers[best], 10)
 
 
 def whole_process(folder):
@@ -65,12 +68,11 @@ def whole_process(folder):
         "claim.py": MODEL + CLAIM,
         "test_claim.py": MODEL + CLAIM + "from conjugacy.testing import assert_posterior\n"
         "def test(): assert_posterior(model, claim)",
-        "plain.py": MODEL + PLAIN,
     }
     for name, text in files.items():
         (folder / name).write_text(text)
     python = sys.executable
-    peers = {name: seconds(process(python, folder / "plain.py", name)) for name in SAMPLERS}
+    peers = {s: seconds(process(python, "-c", MODEL + PLAIN.format(*s))) for s in SETTINGS}
     best = min(peers, key=peers.get)
     command = (python, "-m", "conjugacy", "check", folder / "claim.py")
     for work, words, faster in (
@@ -79,11 +81,9 @@ def whole_process(folder):
         ("`conjugacy check`", command, 1),
         ("`conjugacy check --out`", (*command, "--out", folder / "report.html"), 0.5),
     ):
-        versus(work, seconds(process(*words)), f"plain script ({best})", peers[best], faster)
+        versus(work, seconds(process(*words)), f"plain script {best}", peers[best], faster)
     (folder / "test_plain.py").write_text(
-        MODEL
-        + PLAIN.replace("sys.argv[1]", repr(best))
-        + "def test(): assert len(az.summary(idata))"
+        MODEL + PLAIN.format(*best) + "def test(): assert len(az.summary(idata))"
     )
     ours, theirs = (
         seconds(process(python, "-m", "pytest", "-p", "no:cacheprovider", folder / name))

@@ -31,6 +31,11 @@ def test_fit_loads_neither_pymc_nor_matplotlib():
     assert not loaded_by("fit") & {"pymc", "pytensor", "arviz", "matplotlib", "scipy.stats"}
 
 
+def test_a_verdict_without_a_report_loads_no_matplotlib():
+    loaded = loaded_by("compare", "--json")
+    assert "nutpie" in loaded and not loaded & {"arviz", "matplotlib"}
+
+
 def test_the_overview_lists_every_command(run):
     result = run("--help")
     assert result.code == 0 and all(name in result.out for name in cli.COMMANDS)

@@ -17,7 +17,6 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from nutpie.compile_pymc import CompiledPyMCModel, address_as_void_pointer
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
 from pymc.pytensorf import rewrite_pregrad
@@ -26,8 +25,14 @@ from pytensor.link.numba.cache import CACHED_SRC_FUNCTIONS, compile_numba_functi
 
 from conjugacy.arrays import Array
 from conjugacy.harness.graphs import total, with_arguments
+from conjugacy.harness.imports import deferring
 from conjugacy.harness.structure import Structure
 from conjugacy.harness.target import Target
+
+# `arviz` brings matplotlib, a quarter of a verdict's time, for traces that we never ask nutpie for.
+with deferring("arviz"):
+    from nutpie import sample as sample
+    from nutpie.compile_pymc import CompiledPyMCModel, address_as_void_pointer
 
 _DOUBLES = numba.types.CPointer(numba.types.double)
 

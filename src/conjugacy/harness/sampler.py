@@ -80,8 +80,6 @@ class Sampler:
         )
 
     def _nuts(self, target: "Target", rng: np.random.Generator) -> Draws:
-        import nutpie
-
         from conjugacy.harness import native
 
         starts, done = starting_points(target, rng), [0]
@@ -89,7 +87,7 @@ class Sampler:
         def note(chains: list[Any]) -> None:
             done[0] = sum(chain.finished_draws for chain in chains)
 
-        running = nutpie.sample(
+        running = native.sample(
             native.for_nutpie(target, lambda seed: starts[seed % len(starts)]),
             draws=self.draws,
             tune=self.tune,
