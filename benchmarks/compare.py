@@ -47,6 +47,8 @@ prior = conjugacy.analytic.KnownNoiseRegression(noise_sd=1, prior_sd=2)
 sys.exit(conjugacy.compare(prior, np.load(sys.argv[1]), np.load(sys.argv[2]), seed=1).exit_code)
 """
 
+IMPORTS = "import pymc, pandas, scipy.stats, numba"
+
 
 def problem(rows, columns, correlation=0.0):
     """A design whose first column is the intercept, and its response."""
@@ -119,6 +121,8 @@ def from_arrays(folder, small_time):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        floor = seconds(process(sys.executable, "-c", IMPORTS))
+        print(f"| `{IMPORTS}` | {floor:.3g} s |", flush=True)
         small_time = small(folder, "known")
         small(folder, "unknown")
         from_arrays(folder, small_time)

@@ -5,8 +5,8 @@ simuk is no dependency of the project. Put it in a folder of its own, and run fr
     uv pip install --no-deps --target /tmp/simuk simuk tqdm
     PYTHONPATH=/tmp/simuk python benchmarks/studies.py
 
-Both peers are estimated from a part of their work: simuk from 5 of the 200 fits, and `pm.sample`
-from every fifth twin. Ours is timed whole; the suite as a process that also writes its report.
+simuk is estimated from 10 of the 200 fits. `pm.sample` gets the faster of PyMC's NUTS and nutpie
+on each twin. Ours is timed whole; the suite as a process that also writes its report.
 """
 
 import importlib.util
@@ -14,6 +14,7 @@ import logging
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,7 @@ from timing import once, process, seconds, versus
 import conjugacy
 from conjugacy import catalog
 
-SIMULATIONS, SIMUK_FITS = 200, 5
-EVERY = 5  # of the twins, `pm.sample` is timed on one in this many
+SIMULATIONS, SIMUK_FITS = 200, 10
 # What `pm.sample`, and so simuk, runs by default on up to four cores.
 LENGTH = {"chains": 2, "draws": 1000, "tune": 400}
 
@@ -61,19 +61,17 @@ def calibration():
 
 
 def suite():
-    pairs = list(catalog.PAIRS.values())
-    problems = [(pair, pair.problem(np.random.default_rng(0), 20)) for pair in pairs[::EVERY]]
+    def theirs(pair):
+        problem = pair.problem(np.random.default_rng(0), 20)
+        twin = pair.case(problem.prior, *problem.data, **problem.options).model
+        sample = partial(pm.sample, model=twin, chains=4, random_seed=0, quiet=True)
+        samplers = ["pymc"] if twin.discrete_value_vars else ["pymc", "nutpie"]
+        return min(seconds(partial(sample, nuts_sampler=name), 1) for name in samplers)
 
-    def theirs():
-        for pair, problem in problems:
-            twin = pair.case(problem.prior, *problem.data, **problem.options).model
-            pm.sample(model=twin, chains=4, random_seed=0, quiet=True)
-
-    command = Path(sys.executable).with_name("conjugacy")
+    pairs, command = catalog.PAIRS.values(), Path(sys.executable).with_name("conjugacy")
     with tempfile.TemporaryDirectory() as folder:
         ours = seconds(process(command, "suite", "--seed", 0, "--out", f"{folder}/suite.html"), 1)
-    estimate = seconds(theirs, 1) * len(pairs) / len(problems)
-    versus(f"suite of {len(pairs)} pairs", ours, "pm.sample on each (estimated)", estimate, 2)
+    versus(f"suite of {len(pairs)} pairs", ours, "pm.sample on each", sum(map(theirs, pairs)), 2)
 
 
 if __name__ == "__main__":
