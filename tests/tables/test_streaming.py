@@ -1,6 +1,7 @@
 """Batches, dialects and row order change no number."""
 
 import csv
+import gc
 import io
 from unittest import mock
 
@@ -54,6 +55,23 @@ def test_batches_are_the_rows_of_the_whole_design(drifting, saved, terms, stream
     assert_allclose(np.concatenate([batch.X for batch in batches]), X, rtol=1e-12, atol=1e-14)
     assert_allclose(np.concatenate([batch.y for batch in batches]), np.ravel(y), rtol=1e-12)
     assert (batches[-1].origin.rows, batches[-1].origin.dropped) == (len(X), 300 - len(X))
+
+
+def test_spent_batches_are_freed_without_waiting_for_the_collector(saved):
+    path = saved("y,x\n" + "1,2\n" * 5000)
+    gc.collect()
+    gc.disable()
+    try:
+        before = frames_alive()
+        with in_blocks_of(500):
+            count = sum(1 for _ in tables.batches(path, "y ~ x"))
+        assert count > 30 and frames_alive() - before < 15
+    finally:
+        gc.enable()
+
+
+def frames_alive():
+    return sum(type(thing) is pd.DataFrame for thing in gc.get_objects())
 
 
 def test_a_late_stray_cell_is_refused_with_its_row(saved):

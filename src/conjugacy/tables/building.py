@@ -1,5 +1,6 @@
 """Designs from a table and formulas: whole, or in batches that give the same numbers."""
 
+import gc
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -115,6 +116,7 @@ class _Builder:
         for part in parts:
             yield self._design(encoder, held)
             held = part
+            gc.collect(1)  # formulaic leaves each batch's columns in a reference cycle
         yield self._design(encoder, held)
 
     def _divisible(self, formula: Formula) -> bool:
