@@ -6,7 +6,8 @@ simuk is no dependency of the project. Put it in a folder of its own, and run fr
     PYTHONPATH=/tmp/simuk python benchmarks/studies.py
 
 simuk is estimated from 10 of the 200 fits. `pm.sample` gets the faster of PyMC's NUTS and nutpie
-on each twin. Ours is timed whole; the suite as a process that also writes its report.
+on each twin, and the twin's reduced form where it has one.
+Ours is timed whole; the suite as a process that also writes its report.
 """
 
 import importlib.util
@@ -63,7 +64,8 @@ def calibration():
 def suite():
     def theirs(pair):
         problem = pair.problem(np.random.default_rng(0), 20)
-        twin = pair.case(problem.prior, *problem.data, **problem.options).model
+        case = pair.case(problem.prior, *problem.data, **problem.options)
+        twin = case.sample_from or case.model
         sample = partial(pm.sample, model=twin, chains=4, random_seed=0, quiet=True)
         samplers = ["pymc"] if twin.discrete_value_vars else ["pymc", "nutpie"]
         return min(seconds(partial(sample, nuts_sampler=name), 1) for name in samplers)

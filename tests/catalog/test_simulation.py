@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytest
+from pymc.initial_point import make_initial_point_fn
 from scipy import stats
 
 from conjugacy import InputError, models
@@ -31,6 +33,16 @@ def test_simulated_data_go_back_into_the_closed_form(name):
     evidences = [updated(new.prior, new).log_evidence for new in problems]
     assert np.isfinite(evidences).all()
     assert len(set(evidences)) > 1
+
+
+@every_pair
+def test_pymc_can_start_to_sample_the_twin_as_it_is(name):
+    problem = PAIRS[name].problem(np.random.default_rng(2), 300)
+    twin = PAIRS[name].case(problem.prior, *problem.data, **problem.options).model
+    jittered = {rv for rv in twin.free_RVs if rv.dtype.startswith("float")}
+    with pytensor.config.change_flags(mode="FAST_COMPILE"):
+        start, logp = make_initial_point_fn(model=twin, jitter_rvs=jittered), twin.compile_logp()
+    assert np.isfinite([logp(start(seed)) for seed in range(5)]).all()
 
 
 @pytest.mark.parametrize("name", ["markov", "hypergeometric"])

@@ -1,5 +1,6 @@
 """The twin of draws without replacement, where each row depends on those before it."""
 
+import numpy as np
 import pymc as pm
 from numpy.typing import ArrayLike
 
@@ -24,7 +25,11 @@ def beta_binomial_hypergeometric(
     """
     with pm.Model() as model:
         items = given_counts("items", population - drawn)
-        marked = pm.BetaBinomial("marked", n=items, alpha=given("a", a), beta=given("b", b))
+        prior = {"n": items, "alpha": given("a", a), "beta": given("b", b)}
+        # The prior's mean, where PyMC would start, may be fewer than were seen.
+        marked = pm.BetaBinomial(
+            "marked", **prior, initval=given_counts("start", np.ravel(y).sum())
+        )
         n = given_counts("draws", each_row(draws, y))
         urn = items - given_counts("taken", 0), marked - given_counts("seen", 0)
         UrnDraws("y", *urn, n, observed=observe(y, counts=True), shape=n.shape[0])

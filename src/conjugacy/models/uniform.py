@@ -18,6 +18,9 @@ def pareto_uniform(
     with pm.Model() as model:
         # A Pareto that is cut off from below is a Pareto of the same shape.
         lowest = np.append(y, minimum).max() if above_data else minimum
-        theta = pm.Pareto("theta", given("prior_shape", shape), given("prior_minimum", lowest))
+        prior = given("prior_shape", shape), given("prior_minimum", lowest)
+        # Far enough above the data that PyMC's jitter, a factor of e, stays above them too.
+        start = None if above_data else given("start", 4 * np.append(y, minimum).max())
+        theta = pm.Pareto("theta", *prior, initval=start)
         pm.Uniform("y", lower=0.0, upper=theta, **rows_of(y))
     return model
