@@ -39,7 +39,7 @@ def panel(draw: Callable[[Any], object], size: str) -> Panel:
         for text in figure.findobj(Text):
             text.set_text(printable_lines(text.get_text()))
         stream = io.BytesIO()
-        FigureCanvasSVG(figure).print_figure(stream, format="svg", metadata={"Date": None})
+        FigureCanvasSVG(figure).print_svg(stream, metadata={"Date": None})
     handles, labels = ax.get_legend_handles_labels()
     keys = {} if ax.get_legend() else dict(zip(labels, map(_key, handles), strict=True))
     return Panel(stream.getvalue(), keys)
