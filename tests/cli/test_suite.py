@@ -1,7 +1,12 @@
+import os
+import signal
 import socket
+import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 SAMPLER = """
@@ -65,3 +70,49 @@ def test_a_scheduler_that_does_not_answer(run):
         held.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
         run("suite", "--scheduler", address).assert_refused("No Dask scheduler answers")
+
+
+STUCK = """
+import os, pathlib, time
+
+def stuck(model, seed):
+    pathlib.Path(f"{os.getpid()}.pid").touch()
+    time.sleep(100)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_workers_end_with_the_command(tmp_path, name, code):
+    (tmp_path / "mine.py").write_text(STUCK)
+    words = ["suite", "poisson", "--sampler", "mine.py:stuck", "--workers", "2", "--json"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "conjugacy", *words],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as command:
+        while not (marks := list(tmp_path.glob("*.pid"))):
+            assert command.poll() is None
+            time.sleep(0.1)
+        worker = psutil.Process(int(marks[0].stem))
+        command.send_signal(getattr(signal, name))
+        assert (command.communicate(timeout=30)[0], command.returncode) == (b"", code)
+    assert not psutil.wait_procs([worker], timeout=30)[1] or worker.status() == "zombie"
+
+
+@pytest.mark.parametrize(("pairs", "cores", "started"), [(30, 3, [3]), (30, 64, [4]), (2, 8, [])])
+def test_many_pairs_are_shared_among_the_cores(run, monkeypatch, pairs, cores, started):
+    from conjugacy import InputError, catalog
+    from conjugacy.cli import workers
+    from conjugacy.studies import suites
+
+    def refuse(*_, **__):
+        raise InputError("Far enough.")
+
+    pools = []
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", lambda n, *_: pools.append(n) or refuse())
+    monkeypatch.setattr(suites, "suite", refuse)
+    assert run("suite", *list(catalog.PAIRS)[:pairs]).code == 2
+    assert pools == started

@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from conjugacy.cli import options, output, samplers, workers
 from conjugacy.errors import InputError
 
+_PAIRS_FOR_A_WORKER = 7  # fewer would not repay its imports
+
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -44,7 +46,9 @@ def run(args: Namespace) -> int:
 
     from conjugacy.studies.suites import suite
 
-    with workers.executor(args) as executor:
+    # Samplers are timed, so they get the machine to themselves.
+    worthwhile = 1 if named else len(pairs or catalog.PAIRS) // _PAIRS_FOR_A_WORKER
+    with workers.executor(args, worthwhile) as executor:
         found = suite(
             pairs,
             samplers=named,

@@ -1,9 +1,11 @@
 """The options that share work out: among processes here, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -22,25 +24,41 @@ def configure(parser: ArgumentParser) -> None:
 
 
 @contextmanager
-def executor(args: Namespace) -> Iterator[Executor | None]:
-    """None, unless the options ask for more than this process."""
+def executor(args: Namespace, worthwhile: int = 1) -> Iterator[Executor | None]:
+    """None for this process alone. By default, the workers that are worthwhile and have a core."""
+    workers = args.workers or min(worthwhile, os.cpu_count() or 1)
     if args.scheduler is not None:
         with _cluster(args.scheduler) as cluster:
             yield cluster
-    elif (args.workers or 1) > 1:
-        require_at_most(args.workers, MAX_WORKERS, "workers", "Use a cluster, with --scheduler.")
+    elif workers > 1:
+        require_at_most(workers, MAX_WORKERS, "workers", "Use a cluster, with --scheduler.")
         # Forking a process that has run nutpie's threads is unsafe.
         spawning = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(args.workers, spawning, _start_worker) as pool:
-            yield pool
+        with ProcessPoolExecutor(workers, spawning, _start_worker, gc.get_threshold()) as pool:
+            try:
+                yield pool
+            except BaseException:  # or the pool would first finish the tasks it has begun
+                for worker in multiprocessing.active_children():
+                    worker.terminate()
+                raise
     else:
         yield None
 
 
-def _start_worker() -> None:
+def _start_worker(*collect_after: int) -> None:
     """Die without a traceback on Ctrl-C, and keep what is printed out of the command's output."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.dup2(2, 1)
+    gc.set_threshold(*collect_after)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would wait for ever on a command that was killed."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class Marginal:
         self._parts = [law.component(np.unravel_index(index, law.shape)) for law in mixture]
         if self._parts[0] is None:
             each = int(np.clip(2_000_000 // mixture[0].size, 4000, 40_000)) // len(mixture)
-            drawn = [law.draw(each, rng).reshape(each, -1)[:, index] for law in mixture]
+            drawn = [law.kept_draws(each, rng)[:, index] for law in mixture]
         else:
             drawn = [part.draw(each, rng) for part in self._parts]  # type: ignore[union-attr]
         self.draws = np.concatenate(drawn)

@@ -28,6 +28,7 @@ class Law:
     def __init__(self, dist: Any, shape: Shape, discrete: bool, circular: bool = False) -> None:
         self.dist, self.shape, self.discrete, self.circular = dist, shape, discrete, circular
         self.size = math.prod(shape)
+        self._kept = np.empty((0, self.size))
 
     def like(self, dist: Any) -> "Law":
         """Another distribution of the same kind, without looking it over again."""
@@ -51,6 +52,12 @@ class Law:
             return np.reshape(rvs(self.dist, rng, size=n), (n, *self.shape))
         except (ValueError, TypeError):  # its `size` means something else, or it has none
             return np.reshape([rvs(self.dist, rng) for _ in range(n)], (n, *self.shape))
+
+    def kept_draws(self, n: int, rng: np.random.Generator) -> Array:
+        """Flattened draws that every component's plot shares, since some laws draw slowly."""
+        if len(self._kept) != n:
+            self._kept = self.draw(n, rng).reshape(n, -1)
+        return self._kept
 
     def scores(self, x: Any, rng: np.random.Generator) -> Array:
         """Columns that are each standard normal if `x` follows this law.
