@@ -91,3 +91,12 @@ def test_a_likelihood_that_cannot_draw_still_gets_its_verdict_report_and_tree():
     assert result.verdict == "pass"
     assert result.detail.rows[-2].claimed == pytest.approx(2.25)
     assert set(result.idata.children) == {"posterior", "sample_stats"}
+
+
+def test_scipys_rounding_on_billions_of_counts_is_no_mistake():
+    for run in range(12):
+        given = zoo.poisson(np.random.default_rng(run), 2000, unit=1e6)
+        assert check(**given, sample=False, seed=run).verdict == "pass"
+    size, p = given["predictive"]["y"].args
+    shifted = {"y": stats.poisson(size * (1 - p) / p + 200)}
+    assert check(**given | {"predictive": shifted}, sample=False, seed=0).verdict == "fail"

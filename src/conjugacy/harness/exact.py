@@ -44,6 +44,7 @@ class ExactCheck:
         # The statements that hold, if with digits lost, and what was divided out to show each.
         self._divisors: dict[Statement, set[str]] = {}
         self.lost = 0.0  # the widest gap that was put down to conditioning
+        self.rounding = 0.0  # the widest that the model's own rounding allowed any entry
         self._judge_all()
 
     @property
@@ -111,6 +112,7 @@ class ExactCheck:
             note = "the model's own density has too few digits here to compare with"
             return Judgement("inconclusive", spread, tolerance, note=note)
         self._divisors[statement] = {s.name for s in divided}
+        self.rounding = max(self.rounding, _typical(gaps[0], 0.0))
         if not all(gap.holds(self.slack) for gap in gaps):
             self.lost = max(self.lost, spread)
             if not all(gap.holds(self.slack + _HARMLESS) for gap in gaps):

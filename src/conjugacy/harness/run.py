@@ -71,7 +71,9 @@ class Run:
             elif isinstance(claim, Evidence):
                 self.by_exact[claim] = claim.judge(exact, self.target)
             elif isinstance(claim, Predictive) and exact.chain and not claim.invalid:
-                self.by_exact[claim] = claim.judge_chain(exact.chain, exact.lost, self._probing)
+                # A predictive is a ratio of evidences, so its formula rounds as the model's does.
+                lost = max(exact.lost, exact.rounding)
+                self.by_exact[claim] = claim.judge_chain(exact.chain, lost, self._probing)
 
     def judge_draws(self, sampler: Sampler) -> None:
         target, draws = self.target, self.draws
