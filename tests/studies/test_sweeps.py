@@ -68,6 +68,13 @@ def test_the_smallest_failure_is_reported_wherever_it_ran(regression):
     assert "The smallest problem" in report(alone).html()
 
 
+def test_the_report_shows_no_numbers_of_another_problem():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu", pm.Data("m", 7.25)), observed=pm.Data("seen", [1.0]))
+    found = sweep(model, lambda y: {"mu": stats.norm(y.sum())}, problems=2, seed=1)
+    assert found.verdict == "fail" and "7.25" not in report(found).markdown()
+
+
 def test_a_derivation_that_raises_on_some_problem_fails_there(regression):
     def fragile(X, y, m, S, noise):
         X[1]

@@ -132,6 +132,10 @@ class Exhibits:
         )
 
     def _model(self) -> tuple[str, ...]:
+        """PyMC prints the scalars that the model holds now, so nothing if others were checked."""
+        held = zip(self.target.shared, self.target.data, strict=True)
+        if any(np.size(x) == 1 and not np.array_equal(v.get_value(), x) for v, x in held):
+            return ()
         lines = self.target.model.str_repr(formatting="plain").splitlines()
         story = [line.strip()[:200] for line in lines if line.strip() and "= Data(" not in line]
         return tuple(story[:_MOST_MODEL_LINES])
