@@ -108,11 +108,12 @@ class ExactCheck:
         self, statement: Statement, gaps: Sequence[Gap], divided: Sequence[Statement]
     ) -> Judgement:
         spread, tolerance = max(g.spread for g in gaps[:3]), _typical(gaps[0], self.slack)
-        if gaps[0].near.sum() < 3 or _typical(gaps[0], 0.0) > _COARSEST:
+        rounding = _typical(gaps[0], 0.0)
+        if gaps[0].near.sum() < 3 or rounding > _COARSEST:
             note = "the model's own density has too few digits here to compare with"
             return Judgement("inconclusive", spread, tolerance, note=note)
         self._divisors[statement] = {s.name for s in divided}
-        self.rounding = max(self.rounding, _typical(gaps[0], 0.0))
+        self.rounding = max(self.rounding, rounding)
         if not all(gap.holds(self.slack) for gap in gaps):
             self.lost = max(self.lost, spread)
             if not all(gap.holds(self.slack + _HARMLESS) for gap in gaps):

@@ -32,10 +32,7 @@ class Family:
         if not np.isfinite(design).all() or len(np.unique(x, axis=0)) < design.shape[1] + 2:
             return None
         norms = np.linalg.norm(design, axis=0) + 1e-300
-        coefficients = np.zeros(len(norms))
-        for _ in range(3):  # far-out points swamp the others' digits, which refining wins back
-            residual = response - design @ coefficients
-            coefficients += np.linalg.lstsq(design / norms, residual, rcond=1e-15)[0] / norms
+        coefficients = np.linalg.lstsq(design / norms, response, rcond=1e-15)[0] / norms
         # Curvature measured near the peak reaches a far point with ten digits at best.
         rounding = 1e-13 * np.abs(design) @ np.abs(coefficients) + 1e-10 * np.abs(response)
         if not np.all(np.abs(design @ coefficients - response) <= 3 + rounding):

@@ -15,12 +15,13 @@ def pareto_uniform(
     The likelihood drops to zero below the largest y, and NUTS diverges at that cliff. To sample,
     set `above_data`: it cuts the prior off there, which changes the evidence but not the posterior.
     """
+    largest = np.append(y, minimum).max()
     with pm.Model() as model:
         # A Pareto that is cut off from below is a Pareto of the same shape.
-        lowest = np.append(y, minimum).max() if above_data else minimum
+        lowest = largest if above_data else minimum
         prior = given("prior_shape", shape), given("prior_minimum", lowest)
         # Far enough above the data that PyMC's jitter, a factor of e, stays above them too.
-        start = None if above_data else given("start", 4 * np.append(y, minimum).max())
+        start = None if above_data else given("start", 4 * largest)
         theta = pm.Pareto("theta", *prior, initval=start)
         pm.Uniform("y", lower=0.0, upper=theta, **rows_of(y))
     return model
