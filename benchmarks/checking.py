@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pymc as pm
-import zoo
+from problems import zoo
 from timing import process, seconds, versus
 
 import conjugacy

@@ -7,8 +7,7 @@ import sys
 from collections import Counter
 
 import numpy as np
-import zoo
-from mistakes import MISTAKES
+from problems import MISTAKES, zoo
 from scipy import stats
 
 from conjugacy import check

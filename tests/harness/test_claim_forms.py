@@ -5,8 +5,8 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from benchmarks import zoo
 from conjugacy import Moments, Sampler, check
+from tests.harness import zoo
 
 
 def rng(seed=0):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.mistakes import MISTAKES
 from conjugacy import check
+from tests.harness.mistakes import MISTAKES
 
 
 @pytest.mark.parametrize("rows", [3, 30, 2000])

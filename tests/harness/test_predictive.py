@@ -3,8 +3,8 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from benchmarks import zoo
 from conjugacy import check
+from tests.harness import zoo
 
 
 def predictive_at(given, X_new, factor=1.0):

@@ -3,8 +3,8 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from benchmarks import zoo
 from conjugacy import InputError, Moments, Sampler, check
+from tests.harness import zoo
 
 W = np.zeros((4, 100, 3))
 

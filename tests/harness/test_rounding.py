@@ -6,8 +6,8 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from benchmarks import zoo
 from conjugacy import check
+from tests.harness import zoo
 
 
 @pytest.mark.parametrize("rows", [3, 2000])

@@ -7,10 +7,10 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from benchmarks import zoo
 from conjugacy import Sampler, check
 from conjugacy.harness.health import diagnostics
 from conjugacy.harness.target import Target
+from tests.harness import zoo
 
 
 def test_models_that_differ_only_in_their_data_share_their_compiled_code():

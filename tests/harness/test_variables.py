@@ -5,8 +5,8 @@ import pymc as pm
 import pytest
 from scipy import special, stats
 
-from benchmarks import zoo
 from conjugacy import Sampler, check
+from tests.harness import zoo
 
 Y = np.array([4.0, 6.0, 11.0])
 

@@ -6,10 +6,10 @@ import arviz as az
 import numpy as np
 import pytest
 
-from benchmarks import zoo
 from conjugacy import Moments, Sampler, check
 from conjugacy.harness.result import Entry, Health
 from conjugacy.harness.verdict import decide
+from tests.harness import zoo
 
 HEALTHY, SICK = (Health("NUTS", 4, 4000, 1, 1, 1, 0, problems) for problems in ((), ("stuck",)))
 
