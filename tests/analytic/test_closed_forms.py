@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from conjugacy import InputError
 from conjugacy import analytic as A
-from conjugacy.analytic.validation import one_of
 from conjugacy.catalog import PAIRS
 
 OWN = [name for name, pair in PAIRS.items() if pair.group != "Regression"]
@@ -91,13 +90,6 @@ def test_every_hyperparameter_is_checked(name):
 def test_hyperparameters_must_fit_together(name, changes, message):
     with pytest.raises(InputError, match=message):
         dataclasses.replace(prior_of(name), **changes)
-
-
-def test_one_of_takes_exactly_one_keyword():
-    assert one_of(sd=None, precision=0) == ("precision", 0)
-    for keywords in ({"sd": 1, "precision": 2}, {"sd": None, "precision": None}):
-        with pytest.raises(InputError, match="exactly one of sd or precision"):
-            one_of(**keywords)
 
 
 def test_a_prior_cannot_be_changed():

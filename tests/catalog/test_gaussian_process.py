@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 import conjugacy
 from conjugacy import InputError, catalog, tables
 from conjugacy.analytic import GaussianProcess
-from conjugacy.catalog.gaussian_process import with_nugget
+from conjugacy.catalog.regression.gaussian_process import with_nugget
 from conjugacy.distributions import MultivariateNormal
-from conjugacy.models.latent_function import MAX_SAMPLED_POINTS
+from conjugacy.models.regression.gaussian_process import MAX_SAMPLED_POINTS
 
 PAIR = catalog.PAIRS["gaussian-process"]
 rng = np.random.default_rng(0)

@@ -1,5 +1,5 @@
-from .approximate.gaussian import LaplacePriorRegression as LaplacePriorRegression
-from .approximate.gaussian import StudentNoiseRegression as StudentNoiseRegression
+from .approximate.gaussian_stand_in import LaplacePriorRegression as LaplacePriorRegression
+from .approximate.gaussian_stand_in import StudentNoiseRegression as StudentNoiseRegression
 from .approximate.logistic import LogisticRegression as LogisticRegression
 from .bases import GaussianBasis as GaussianBasis
 from .bases import PolynomialBasis as PolynomialBasis
@@ -16,7 +16,7 @@ from .gamma import GammaGamma as GammaGamma
 from .gamma import GammaInverseGamma as GammaInverseGamma
 from .gamma import GammaPareto as GammaPareto
 from .gamma import GammaPoisson as GammaPoisson
-from .gp.algebra import Kernel as Kernel
+from .gp.algebra import CovarianceFunction as CovarianceFunction
 from .gp.kernels import Constant as Constant
 from .gp.kernels import Linear as Linear
 from .gp.kernels import Matern as Matern
@@ -29,17 +29,17 @@ from .inverse_gamma import InverseGammaLaplace as InverseGammaLaplace
 from .inverse_gamma import InverseGammaNormal as InverseGammaNormal
 from .inverse_gamma import InverseGammaRayleigh as InverseGammaRayleigh
 from .inverse_gamma import InverseGammaWeibull as InverseGammaWeibull
+from .linear.base import LinearRegression as LinearRegression
 from .linear.conflict import Conflict as Conflict
-from .linear.constants import evidence_mismatch as evidence_mismatch
+from .linear.evidence_mismatch import evidence_mismatch as evidence_mismatch
 from .linear.g_prior import GPriorRegression as GPriorRegression
-from .linear.held_out import LeaveOneOut as LeaveOneOut
 from .linear.known_noise import KnownNoiseRegression as KnownNoiseRegression
 from .linear.least_squares import LeastSquares as LeastSquares
 from .linear.least_squares import least_squares as least_squares
+from .linear.leave_one_out import LeaveOneOut as LeaveOneOut
 from .linear.multi_response import MultiResponseRegression as MultiResponseRegression
 from .linear.predictive import PredictiveParts as PredictiveParts
 from .linear.propriety import ImproperPosterior as ImproperPosterior
-from .linear.regression import LinearRegression as LinearRegression
 from .linear.summary import Summary as Summary
 from .linear.summary import summarise as summarise
 from .linear.unknown_noise import UnknownNoiseRegression as UnknownNoiseRegression

@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.linear.rows import MAX_COLUMNS, checked_design
+from conjugacy.analytic.design_checks import MAX_COLUMNS, checked_design
 from conjugacy.analytic.validation import finite, positive
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most

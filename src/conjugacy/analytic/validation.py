@@ -1,7 +1,5 @@
 """Input checks that the closed forms share. Each returns its value as floats, or raises."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -63,12 +61,3 @@ def finite(value: ArrayLike, name: str) -> float:
 def positive(value: ArrayLike, name: str) -> float:
     """One finite number above zero, such as a spread."""
     return float(positive_array(value, name, ndim=0))
-
-
-def one_of(**keywords: Any) -> tuple[str, Any]:
-    """The name and value of the one keyword that is not None."""
-    given = [name for name, value in keywords.items() if value is not None]
-    if len(given) != 1:
-        got = " and ".join(given) or "none"
-        raise InputError(f"Give exactly one of {' or '.join(keywords)}; got {got}.")
-    return given[0], keywords[given[0]]

@@ -5,20 +5,9 @@ from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
 from typing import Any
 
-from conjugacy.catalog import (
-    approximations,
-    beta,
-    dirichlet,
-    gamma,
-    gaussian_process,
-    inverse_gamma,
-    multivariate,
-    normal,
-    others,
-    regression,
-    tuned,
-)
+from conjugacy.catalog import beta, dirichlet, gamma, inverse_gamma, multivariate, normal, others
 from conjugacy.catalog.pair import Case, Pair, Problem
+from conjugacy.catalog.regression import approximations, gaussian_process, linear, tuned
 from conjugacy.errors import InputError
 
 __all__ = ["PAIRS", "Case", "Pair", "Problem", "pair_for", "pair_named"]
@@ -31,7 +20,7 @@ _CONJUGATE: tuple[ModuleType, ...] = (
     normal,
     multivariate,
     others,
-    regression,
+    linear,
     gaussian_process,
 )
 # Priors that `compare` takes, though they are not conjugate pairs of their own.

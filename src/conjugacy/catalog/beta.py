@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from conjugacy.analytic.beta import BetaBernoulli, BetaBinomial, BetaGeometric, BetaNegativeBinomial
-from conjugacy.catalog.cases import Prediction, Twin
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Beta prior"
 _PRIOR = r"p \sim \mathrm{Beta}(a, b) \qquad "

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from conjugacy.analytic.dirichlet import DirichletCategorical, DirichletMarkov, DirichletMultinomial
-from conjugacy.catalog.cases import Prediction, Twin
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Dirichlet prior"
 _PRIOR = r"p \sim \mathrm{Dirichlet}(\alpha) \qquad "

@@ -13,8 +13,8 @@ from conjugacy.analytic.gamma import (
     GammaPareto,
     GammaPoisson,
 )
-from conjugacy.catalog.cases import Prediction, Twin
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Gamma prior"
 _PRIOR = r"\theta \sim \mathrm{Gamma}(a, \text{rate } b) \qquad "

@@ -10,9 +10,9 @@ from conjugacy.analytic.inverse_gamma import (
     InverseGammaRayleigh,
     InverseGammaWeibull,
 )
-from conjugacy.catalog.cases import Twin
 from conjugacy.catalog.gamma import RATIO
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.twin import Twin
 
 _GROUP = "Inverse-gamma prior"
 _PRIOR = r" \sim \mathrm{InvGamma}(a, b) \qquad "

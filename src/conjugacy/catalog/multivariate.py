@@ -11,9 +11,9 @@ from conjugacy.analytic.multivariate import (
     MultivariateUnknownCovariance,
 )
 from conjugacy.arrays import Array
-from conjugacy.catalog.cases import Twin
 from conjugacy.catalog.normal import mean_marginal
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.twin import Twin
 
 _GROUP = "Multivariate normal"
 _PRIOR = r"\Lambda \sim \mathrm{Wishart}(\nu, V) \qquad "

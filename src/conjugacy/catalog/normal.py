@@ -5,10 +5,10 @@ from typing import Any
 from numpy.random import Generator
 
 from conjugacy.analytic.normal import LogNormal, NormalKnownVariance, NormalUnknownVariance
-from conjugacy.catalog.cases import Twin
 from conjugacy.catalog.gamma import RATIO
 from conjugacy.catalog.inverse_gamma import spread_prior
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.twin import Twin
 
 _GROUP = "Normal family"
 _PRIOR = (

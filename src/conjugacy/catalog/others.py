@@ -9,8 +9,8 @@ from numpy.random import Generator
 from conjugacy.analytic.hypergeometric import BetaBinomialHypergeometric
 from conjugacy.analytic.uniform import ParetoUniform
 from conjugacy.analytic.von_mises import VonMisesKnownConcentration
-from conjugacy.catalog.cases import Prediction, Twin
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
+from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Others"
 

@@ -20,7 +20,9 @@ class _Exponentiated(stats.rv_continuous):
         return getattr(family, method)(z, **keywords)
 
     def _logpdf(self, x: Array, *shapes: Array) -> Array:
-        return self._of_log("logpdf", np.log(x), shapes) - np.log(x)
+        inside = (x > 0) & (x < np.inf)
+        z = np.log(np.where(inside, x, 1.0))
+        return np.where(inside, self._of_log("logpdf", z, shapes) - z, -np.inf)
 
     def _pdf(self, x: Array, *shapes: Array) -> Array:
         return np.exp(self._logpdf(x, *shapes))
@@ -40,8 +42,6 @@ class _Exponentiated(stats.rv_continuous):
 
 class _LogT(_Exponentiated):
     """log X is Student's t, with `df` degrees of freedom and scale `s`."""
-
-    _support_mask = stats.rv_continuous._open_support_mask
 
     def _log(self, *shapes: Array) -> tuple[Any, dict[str, Array]]:
         return stats.t, {"df": shapes[0], "scale": shapes[1]}

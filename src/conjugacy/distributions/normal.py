@@ -60,7 +60,7 @@ def batch_shape(size: Size) -> tuple[int, ...]:
     return () if size is None else tuple(np.atleast_1d(size))
 
 
-class Elliptical:
+class RootForm:
     """What the normal and the t share: x = loc + spread · root⁻¹ z, for a spherical z.
 
     `loc` may have leading axes, and `spread` those same axes: one distribution for each row.
@@ -101,7 +101,7 @@ class Elliptical:
         return self.loc + solve(self.root, z) * np.asarray(self.spread)[..., None]
 
 
-class MultivariateNormal(Elliptical):
+class MultivariateNormal(RootForm):
     """N(mean, cov). Unlike SciPy's, it takes variances that differ by any factor."""
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:

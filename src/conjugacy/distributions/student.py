@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from conjugacy.arrays import Array, Seed
-from conjugacy.distributions.normal import Elliptical, Size, batch_shape
+from conjugacy.distributions.normal import RootForm, Size, batch_shape
 from conjugacy.errors import InputError
 
 
@@ -29,7 +29,23 @@ def t_log_density(squares: Any, df: float, dim: int) -> Any:
     return constant - (df + dim) / 2 * np.log1p(squares / df)
 
 
-class MultivariateT(Elliptical):
+def t_normal_scores(z: Array, df: float) -> Array:
+    """Map draws of a spherical t of unit scale, along the last axis, to standard normals.
+
+    Each keeps its direction. Its r²/d follows F(d, ν), and moves to the same quantile of χ²(d).
+    """
+    dim, tiny = z.shape[-1], np.finfo(float).tiny
+    squares = np.maximum(np.square(z).sum(axis=-1, keepdims=True), tiny)
+    below, above = special.fdtr(dim, df, squares / dim), special.fdtrc(dim, df, squares / dim)
+    half = np.where(
+        below < above,
+        special.gammaincinv(dim / 2, below),
+        special.gammainccinv(dim / 2, np.maximum(above, tiny)),
+    )
+    return z * np.sqrt(2 * half / squares)
+
+
+class MultivariateT(RootForm):
     """The t with centre `loc`, scale matrix `shape` and `df` degrees of freedom."""
 
     def __init__(self, loc: ArrayLike, shape: ArrayLike, df: float) -> None:
@@ -61,17 +77,8 @@ class MultivariateT(Elliptical):
         return stats.t(self.df, self.loc, self._scales())
 
     def normal_scores(self, x: ArrayLike) -> Array:
-        """Map draws to independent standard normals: keep the direction, take r² from F to χ²."""
-        z = self._whiten(x)
-        squares = np.maximum(np.square(z).sum(axis=-1, keepdims=True), np.finfo(float).tiny)
-        below = special.fdtr(self.dim, self.df, squares / self.dim)
-        above = special.fdtrc(self.dim, self.df, squares / self.dim)
-        half = np.where(
-            below < above,
-            special.gammaincinv(self.dim / 2, below),
-            special.gammainccinv(self.dim / 2, np.maximum(above, np.finfo(float).tiny)),
-        )
-        return z * np.sqrt(2 * half / squares)
+        """Map draws to independent standard normals."""
+        return t_normal_scores(self._whiten(x), self.df)
 
     def logpdf(self, x: ArrayLike) -> Any:
         squares = np.square(self._whiten(x)).sum(axis=-1)

@@ -14,14 +14,14 @@ def _chance(a: float, b: float) -> Any:
 
 def beta_bernoulli(y: ArrayLike, *, a: float, b: float) -> pm.Model:
     """Each y is 1 with chance p."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         pm.Bernoulli("y", p=_chance(a, b), **rows_of(y, counts=True))
     return model
 
 
 def beta_binomial(y: ArrayLike, trials: ArrayLike, *, a: float, b: float) -> pm.Model:
     """Each y counts the successes in its trials."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         n = given_counts("trials", each_row(trials, y))
         pm.Binomial("y", n=n, p=_chance(a, b), observed=observe(y, counts=True), shape=n.shape[0])
     return model
@@ -29,14 +29,14 @@ def beta_binomial(y: ArrayLike, trials: ArrayLike, *, a: float, b: float) -> pm.
 
 def beta_geometric(y: ArrayLike, *, a: float, b: float) -> pm.Model:
     """Each y is the number of the first trial to succeed."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         pm.Geometric("y", p=_chance(a, b), **rows_of(y, counts=True))
     return model
 
 
 def beta_negative_binomial(y: ArrayLike, *, a: float, b: float, successes: float) -> pm.Model:
     """Each y counts the failures on the way to so many successes."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         r = given("successes", successes)
         pm.NegativeBinomial("y", n=r, p=_chance(a, b), **rows_of(y, counts=True))
     return model

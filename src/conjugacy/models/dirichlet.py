@@ -18,7 +18,7 @@ def _chances(concentration: ArrayLike) -> Any:
 
 def dirichlet_categorical(y: ArrayLike, *, concentration: ArrayLike) -> pm.Model:
     """Each y is category k with chance p[k]."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         pm.Categorical("y", p=_chances(concentration), **rows_of(y, counts=True))
     return model
 
@@ -26,7 +26,7 @@ def dirichlet_categorical(y: ArrayLike, *, concentration: ArrayLike) -> pm.Model
 def dirichlet_multinomial(y: ArrayLike, *, concentration: ArrayLike) -> pm.Model:
     """Each row of y counts the categories in its trials, whose number is taken as given."""
     k = np.size(concentration)
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         n = given_counts("trials", np.reshape(y, (-1, k)).sum(axis=1))
         counts = observe(y, counts=True, columns=k)
         pm.Multinomial("y", n=n, p=_chances(concentration), observed=counts, shape=(n.shape[0], k))
@@ -40,7 +40,7 @@ def dirichlet_markov(
     path = np.ravel(y) if state is None else np.append(state, y)
     if not len(path):
         raise InputError("The chain needs somewhere to start. Give a state, or at least one y.")
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         start = given_counts("start", path[0])
         MarkovChain("y", _chances(concentration), start, **rows_of(path[1:], counts=True))
     return model

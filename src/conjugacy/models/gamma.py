@@ -17,7 +17,7 @@ def gamma_poisson(
     y: ArrayLike, exposure: ArrayLike = 1.0, *, shape: float, rate: float
 ) -> pm.Model:
     """Each y counts the events that come at a steady "rate" during its exposure."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         t = given("exposure", each_row(exposure, y))
         mean = _prior("rate", shape, rate) * t
         pm.Poisson("y", mu=mean, observed=observe(y, counts=True), shape=t.shape[0])
@@ -28,7 +28,7 @@ def gamma_exponential(
     y: ArrayLike, censored: ArrayLike = False, *, shape: float, rate: float
 ) -> pm.Model:
     """Each y is the wait for an event with a steady "rate", or the "limit" at which watch ended."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         limit = given("limit", np.where(each_row(censored, y), np.ravel(y), np.inf))
         wait = pm.Exponential.dist(lam=_prior("rate", shape, rate))
         pm.Censored("y", wait, lower=None, upper=limit, observed=observe(y), shape=limit.shape[0])
@@ -37,7 +37,7 @@ def gamma_exponential(
 
 def gamma_gamma(y: ArrayLike, *, shape: float, rate: float, known_shape: float) -> pm.Model:
     """Each y is gamma, with an unknown "rate"."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         k = given("known_shape", known_shape)
         pm.Gamma("y", alpha=k, beta=_prior("rate", shape, rate), **rows_of(y))
     return model
@@ -45,7 +45,7 @@ def gamma_gamma(y: ArrayLike, *, shape: float, rate: float, known_shape: float) 
 
 def gamma_inverse_gamma(y: ArrayLike, *, shape: float, rate: float, known_shape: float) -> pm.Model:
     """Each y is inverse gamma, with an unknown "scale"."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         k = given("known_shape", known_shape)
         pm.InverseGamma("y", alpha=k, beta=_prior("scale", shape, rate), **rows_of(y))
     return model
@@ -53,7 +53,7 @@ def gamma_inverse_gamma(y: ArrayLike, *, shape: float, rate: float, known_shape:
 
 def gamma_pareto(y: ArrayLike, *, shape: float, rate: float, minimum: float) -> pm.Model:
     """Each y is Pareto, with an unknown tail "index"."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         pm.Pareto(
             "y", alpha=_prior("index", shape, rate), m=given("minimum", minimum), **rows_of(y)
         )

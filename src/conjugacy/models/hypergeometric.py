@@ -23,7 +23,7 @@ def beta_binomial_hypergeometric(
     "marked" is their number among the `population − drawn` items that these draws start from, so
     it leaves out the `found` ones. To predict, set "taken" and "seen" to the totals of draws and y.
     """
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         items = given_counts("items", population - drawn)
         prior = {"n": items, "alpha": given("a", a), "beta": given("b", b)}
         # The prior's mean, where PyMC would start, may be fewer than were seen.

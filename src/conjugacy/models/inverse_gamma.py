@@ -19,7 +19,7 @@ def inverse_gamma_normal(
     y: ArrayLike, *, shape: float, scale: float, known_mean: float
 ) -> pm.Model:
     """Each y is normal, with an unknown variance "s2"."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         s2 = spread_prior("s2", shape, scale)
         pm.Normal("y", mu=given("known_mean", known_mean), sigma=pt.sqrt(s2), **rows_of(y))
     return model
@@ -29,7 +29,7 @@ def inverse_gamma_weibull(
     y: ArrayLike, *, shape: float, scale: float, known_shape: float
 ) -> pm.Model:
     """Each y is Weibull with shape k, and "theta" is its scale to the power k."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         theta, k = spread_prior("theta", shape, scale), given("known_shape", known_shape)
         pm.Weibull("y", alpha=k, beta=theta ** (1 / k), **rows_of(y))
     return model
@@ -37,7 +37,7 @@ def inverse_gamma_weibull(
 
 def inverse_gamma_laplace(y: ArrayLike, *, shape: float, scale: float, location: float) -> pm.Model:
     """Each y is Laplace, with an unknown scale "spread"."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         spread = spread_prior("spread", shape, scale)
         pm.Laplace("y", mu=given("location", location), b=spread, **rows_of(y))
     return model
@@ -48,6 +48,6 @@ def inverse_gamma_rayleigh(y: ArrayLike, *, shape: float, scale: float) -> pm.Mo
 
     Its square is exponential with mean 2σ², which makes y a Weibull with shape 2.
     """
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         pm.Weibull("y", alpha=2.0, beta=pt.sqrt(2 * spread_prior("s2", shape, scale)), **rows_of(y))
     return model

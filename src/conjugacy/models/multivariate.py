@@ -21,7 +21,7 @@ def multivariate_known_covariance(
 ) -> pm.Model:
     """Each row of y is "mu" plus noise of a known covariance."""
     k = np.size(mean)
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         mu = pm.MvNormal("mu", mu=given("prior_mean", mean), cov=given("prior_cov", cov), shape=k)
         pm.MvNormal("y", mu=mu, cov=given("noise_cov", noise_cov), **rows_of(y, columns=k))
     return model
@@ -31,7 +31,7 @@ def multivariate_known_mean(
     y: ArrayLike, *, df: float, scale: ArrayLike, known_mean: ArrayLike
 ) -> pm.Model:
     """Each row of y is a known mean plus noise of an unknown "precision"."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         mu, precision = given("known_mean", known_mean), _precision(df, scale)
         pm.MvNormal("y", mu=mu, tau=precision, **rows_of(y, columns=np.size(known_mean)))
     return model
@@ -42,7 +42,7 @@ def multivariate_unknown_covariance(
 ) -> pm.Model:
     """Each row of y is "mu" plus noise of an unknown "precision"."""
     k = np.size(mean)
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         precision = _precision(df, scale)
         tau = given("prior_count", count) * precision
         mu = pm.MvNormal("mu", mu=given("prior_mean", mean), tau=tau, shape=k)

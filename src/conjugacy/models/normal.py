@@ -12,7 +12,7 @@ from conjugacy.models.inverse_gamma import spread_prior
 
 def normal_known_variance(y: ArrayLike, *, mean: float, sd: float, noise_sd: float) -> pm.Model:
     """Each y is "mu" plus noise of a known sd."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         mu = pm.Normal("mu", mu=given("prior_mean", mean), sigma=given("prior_sd", sd))
         pm.Normal("y", mu=mu, sigma=given("noise_sd", noise_sd), **rows_of(y))
     return model
@@ -32,7 +32,7 @@ def normal_unknown_variance(
     y: ArrayLike, *, mean: float, count: float, shape: float, scale: float
 ) -> pm.Model:
     """Each y is "mu" plus noise of variance "s2". A `count` of zero means the prior 1/σ²."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         mu, sd = _mean_and_sd(mean, count, shape, scale)
         pm.Normal("y", mu=mu, sigma=sd, **rows_of(y))
     return model
@@ -40,7 +40,7 @@ def normal_unknown_variance(
 
 def log_normal(y: ArrayLike, *, mean: float, count: float, shape: float, scale: float) -> pm.Model:
     """Each log y is "mu" plus noise of variance "s2". A `count` of zero means the prior 1/σ²."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         mu, sd = _mean_and_sd(mean, count, shape, scale)
         pm.LogNormal("y", mu=mu, sigma=sd, **rows_of(y))
     return model

@@ -16,7 +16,7 @@ def pareto_uniform(
     set `above_data`: it cuts the prior off there, which changes the evidence but not the posterior.
     """
     largest = np.append(y, minimum).max()
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         # A Pareto that is cut off from below is a Pareto of the same shape.
         lowest = largest if above_data else minimum
         prior = given("prior_shape", shape), given("prior_minimum", lowest)

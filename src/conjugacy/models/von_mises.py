@@ -13,7 +13,7 @@ def von_mises_known_concentration(
     y: ArrayLike, *, mean: float, concentration: float, known_concentration: float
 ) -> pm.Model:
     """Each y is "mu" plus von Mises noise. Angles are wrapped, as PyMC's lie in [−π, π]."""
-    with pm.Model() as model:
+    with pm.Model(model=None) as model:
         if concentration == 0:  # PyMC's von Mises refuses it
             mu = pm.Uniform("mu", -np.pi, np.pi, default_transform=circular)
         else:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugacy.analytic.linear.constants import evidence_mismatch
+from conjugacy.analytic.linear.base import LinearRegression
+from conjugacy.analytic.linear.evidence_mismatch import evidence_mismatch
 from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.propriety import ImproperPosterior
-from conjugacy.analytic.linear.regression import LinearRegression
 from conjugacy.analytic.linear.summary import summarise
 from conjugacy.analytic.selection.averaging import Average
 from conjugacy.analytic.selection.priors import restricted, settled

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conjugacy import catalog
-from conjugacy.analytic.linear.rows import shaped_rows
+from conjugacy.analytic.design_checks import shaped_rows
 from conjugacy.catalog.pair import Pair, Problem
 from conjugacy.errors import InputError
 from conjugacy.harness.checking import check

@@ -9,7 +9,7 @@ import numpy as np
 
 from conjugacy.analytic.gp.process import GaussianProcess
 from conjugacy.arrays import Array
-from conjugacy.catalog.gaussian_process import with_nugget
+from conjugacy.catalog.regression.gaussian_process import with_nugget
 from conjugacy.studies.distances import LEVEL
 
 _POINTS = 600

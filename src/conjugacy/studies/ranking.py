@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conjugacy import tables
+from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.g_prior import GPriorRegression
-from conjugacy.analytic.linear.regression import LinearRegression
 from conjugacy.analytic.selection.priors import require_rankable
 from conjugacy.analytic.selection.subsets import require_few_terms
 from conjugacy.arrays import Array

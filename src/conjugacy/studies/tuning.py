@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from conjugacy import models
-from conjugacy.analytic.linear.rows import checked_design, checked_weights
+from conjugacy.analytic.design_checks import checked_design, checked_weights
 from conjugacy.analytic.tuned.regression import TunedRegression
 from conjugacy.analytic.tuned.surface import EvidenceSurface
 from conjugacy.arrays import Array

@@ -8,8 +8,8 @@ from sklearn.gaussian_process import kernels as peer
 from conjugacy import InputError
 from conjugacy.analytic import GaussianProcess, KnownNoiseRegression, Linear, parse_kernel
 from conjugacy.analytic.gp import algebra, search
+from conjugacy.analytic.gp.conditioning import Conditioned, Points, Settings
 from conjugacy.analytic.gp.process import MAX_POINTS
-from conjugacy.analytic.gp.solution import Points, Settings, Solution
 
 rng = np.random.default_rng(0)
 X, X_NEW, WEIGHTS = rng.uniform(0, 6, (40, 2)), rng.uniform(-1, 7, (5, 2)), rng.uniform(0.3, 3, 40)
@@ -86,10 +86,10 @@ def test_slopes_equal_finite_differences(monkeypatch):
         "+ matern(nu=2.5, length=2, sd=0.5) * constant(sd=0.7)"
     )
     settings, points = Settings(kernel, 0.3, 0.1, "linear"), Points(X, Y, WEIGHTS)
-    slopes = Solution(settings, points).slopes()
+    slopes = Conditioned(settings, points).slopes()
     for key, value in settings.values().items():
         up, down = (
-            Solution(settings.assign({key: value * np.exp(step)}), points).log_evidence
+            Conditioned(settings.assign({key: value * np.exp(step)}), points).log_evidence
             for step in (1e-6, -1e-6)
         )
         assert np.sum(slopes[key]) == pytest.approx((up - down) / 2e-6, abs=1e-6), key

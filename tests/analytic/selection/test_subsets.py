@@ -18,7 +18,8 @@ from conjugacy.analytic import (
     all_subsets,
     summarise,
 )
-from conjugacy.analytic.selection import tally, tree
+from conjugacy.analytic.selection import subset_tree as tree
+from conjugacy.analytic.selection import tally
 
 TERMS = [(1,), (2, 3, 4), (5,), (6, 7), (8,)]
 MEAN = np.linspace(-0.4, 0.5, 9)

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from conjugacy.analytic.design_checks import Names
 from conjugacy.analytic.linear.predictive import t_interval
-from conjugacy.analytic.linear.rows import Names
 from conjugacy.arrays import Array, Seed
 from conjugacy.distributions.normal import MultivariateNormal
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, ndtr
 
 from conjugacy.analytic.approximate.base import Approximation
-from conjugacy.analytic.linear.rows import Names, checked_design, checked_rows, require_columns
+from conjugacy.analytic.design_checks import Names, checked_design, checked_rows, require_columns
 from conjugacy.analytic.linear.summary import summarise, triangle
 from conjugacy.analytic.validation import finite_array, positive_array, require_each
 from conjugacy.arrays import Array

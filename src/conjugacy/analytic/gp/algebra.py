@@ -24,7 +24,7 @@ def row_blocks(rows: int, width: int) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-class Kernel(ABC):
+class CovarianceFunction(ABC):
     """A covariance function. Kernels are joined with + and *."""
 
     @abstractmethod
@@ -76,12 +76,12 @@ class Kernel(ABC):
             for place, basic in enumerate(self.basics())
         )
 
-    def __add__(self, other: "Kernel") -> "Kernel":
-        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+    def __add__(self, other: "CovarianceFunction") -> "CovarianceFunction":
+        return Sum(self, other) if isinstance(other, CovarianceFunction) else NotImplemented
 
-    def __mul__(self, other: "Kernel") -> "Kernel":
+    def __mul__(self, other: "CovarianceFunction") -> "CovarianceFunction":
         """A product needs one sd only, so a second that is left out is 1 instead of tuned."""
-        if not isinstance(other, Kernel):
+        if not isinstance(other, CovarianceFunction):
             return NotImplemented
         if isinstance(other, Basic) and other.sd is None:
             return Product(self, replace(other, sd=1.0))
@@ -94,7 +94,7 @@ class Kernel(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Basic(Kernel):
+class Basic(CovarianceFunction):
     """sd² times a shape, on some of the columns of X or on all of them."""
 
     word: ClassVar[str]  # its name in an expression
@@ -183,9 +183,9 @@ def _text(value: Any) -> str:
 
 
 @dataclass(frozen=True)
-class _Joined(Kernel):
-    left: Kernel
-    right: Kernel
+class _Joined(CovarianceFunction):
+    left: CovarianceFunction
+    right: CovarianceFunction
 
     def basics(self) -> tuple[Basic, ...]:
         return self.left.basics() + self.right.basics()

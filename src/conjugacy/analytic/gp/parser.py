@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from conjugacy.analytic.gp.algebra import Kernel
+from conjugacy.analytic.gp.algebra import CovarianceFunction
 from conjugacy.analytic.gp.kernels import Constant, Linear, Matern, Periodic, SquaredExponential
 from conjugacy.errors import InputError, require_at_most
 
@@ -17,7 +17,7 @@ _ALIASES = {"rbf": "se", "squaredexponential": "se", "matérn": "matern"}
 _HOW = f'Join {", ".join(_KINDS)} with + and *, as in "se(length=2) + periodic(period=1)".'
 
 
-def parse_kernel(text: str, names: Sequence[str] | None = None) -> Kernel:
+def parse_kernel(text: str, names: Sequence[str] | None = None) -> CovarianceFunction:
     """Read an expression such as "se + se * periodic(period=1, columns=year)".
 
     `names` are the columns of X, by which `columns=` may then refer to them.
@@ -31,7 +31,7 @@ def parse_kernel(text: str, names: Sequence[str] | None = None) -> Kernel:
         raise InputError(f"Cannot read the kernel {text!r}. {_HOW}") from None
 
 
-def _kernel(node: ast.expr, names: list[str]) -> Kernel:
+def _kernel(node: ast.expr, names: list[str]) -> CovarianceFunction:
     match node:
         case ast.BinOp(left, ast.Add(), right):
             return _kernel(left, names) + _kernel(right, names)
@@ -46,7 +46,7 @@ def _kernel(node: ast.expr, names: list[str]) -> Kernel:
     raise InputError(f"{ast.unparse(node)!r} is not a kernel. {_HOW}")
 
 
-def _basic(word: str, keywords: list[ast.keyword], names: list[str]) -> Kernel:
+def _basic(word: str, keywords: list[ast.keyword], names: list[str]) -> CovarianceFunction:
     kind = _KINDS.get(_ALIASES.get(word.lower(), word.lower()))
     if kind is None:
         raise InputError(f"There is no kernel named {word!r}. {_HOW}")

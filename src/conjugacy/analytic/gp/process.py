@@ -7,20 +7,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.gp.algebra import Kernel
-from conjugacy.analytic.gp.parser import parse_kernel
-from conjugacy.analytic.gp.search import Search, maximise_evidence
-from conjugacy.analytic.gp.solution import (
+from conjugacy.analytic.design_checks import Names, checked_design, checked_rows, checked_weights
+from conjugacy.analytic.gp.algebra import CovarianceFunction
+from conjugacy.analytic.gp.conditioning import (
     FITTED_MEANS,
+    Conditioned,
     MeanFunction,
     Points,
     Settings,
-    Solution,
     Trend,
     mean_at,
 )
+from conjugacy.analytic.gp.parser import parse_kernel
+from conjugacy.analytic.gp.search import Search, maximise_evidence
 from conjugacy.analytic.gp.wording import mean_in_words, tuning_notes
-from conjugacy.analytic.linear.rows import Names, checked_design, checked_rows, checked_weights
 from conjugacy.analytic.validation import finite, finite_array, positive
 from conjugacy.arrays import Array, Seed
 from conjugacy.errors import InputError, require_at_most
@@ -43,14 +43,14 @@ class GaussianProcess:
     def __init__(
         self,
         *,
-        kernel: Kernel | str,
+        kernel: CovarianceFunction | str,
         noise_sd: float | None = None,
         mean_function: MeanFunction | float | str | None = None,
         nugget_sd: float = 0.0,
         tune: bool = False,
     ) -> None:
         kernel = parse_kernel(kernel) if isinstance(kernel, str) else kernel
-        if not isinstance(kernel, Kernel):
+        if not isinstance(kernel, CovarianceFunction):
             raise InputError(
                 f'kernel must be like Matern(nu=1.5) or "se + linear", got {kernel!r}.'
             )
@@ -99,8 +99,8 @@ class GaussianProcess:
         return maximise_evidence(self._given, self._points, self._tune_all)
 
     @cached_property
-    def _solution(self) -> Solution:
-        return Solution(self._search.settings, self.points)
+    def _solution(self) -> Conditioned:
+        return Conditioned(self._search.settings, self.points)
 
     @property
     def _settings(self) -> Settings:
@@ -125,7 +125,7 @@ class GaussianProcess:
         return self._tuned or isinstance(self._given.mean, str)
 
     @property
-    def kernel(self) -> Kernel:
+    def kernel(self) -> CovarianceFunction:
         """The kernel, with its tuned values once there are data."""
         return self._search.settings.kernel
 

@@ -7,8 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from conjugacy.analytic.gp.solution import Points, Settings, SingularCovariance, Solution
-from conjugacy.analytic.gp.space import Axis, Space
+from conjugacy.analytic.gp.conditioning import Conditioned, Points, Settings, SingularCovariance
+from conjugacy.analytic.gp.search_space import Axis, Space
 from conjugacy.arrays import Array
 from conjugacy.progress import progress
 
@@ -89,7 +89,7 @@ def _distinct(positions: list[Array]) -> list[Array]:
 
 def _evidence(space: Space, points: Points, position: Array) -> float:
     try:
-        return Solution(space.settings(position), points).log_evidence
+        return Conditioned(space.settings(position), points).log_evidence
     except SingularCovariance:
         return -np.inf
 
@@ -105,7 +105,7 @@ def _climb(
     def loss(steps: Array) -> tuple[float, Array]:
         nonlocal last
         try:
-            solution = Solution(space.settings(steps * space.units), points)
+            solution = Conditioned(space.settings(steps * space.units), points)
         except SingularCovariance:
             return last + 10, np.zeros_like(steps)  # finite, so that the line search backs off
         last = -solution.log_evidence / rows

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from conjugacy.analytic.design_checks import Names, column_name
+from conjugacy.analytic.gp.conditioning import NOISE, MeanFunction, Trend
 from conjugacy.analytic.gp.search import Search
-from conjugacy.analytic.gp.solution import NOISE, MeanFunction, Trend
-from conjugacy.analytic.linear.rows import Names, column_name
 
 
 def mean_in_words(mean: MeanFunction, names: Names) -> str:

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from scipy import linalg, special
 
+from conjugacy.analytic.design_checks import Names, column_name
 from conjugacy.analytic.linear.noise import KnownNoise, Noise
 from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.propriety import round_off
-from conjugacy.analytic.linear.rows import Names, column_name
 from conjugacy.analytic.linear.solution import Solution, unconstrained
 from conjugacy.analytic.linear.summary import Summary
 from conjugacy.arrays import Array

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjugacy.analytic.design_checks import Names, require_columns
 from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.propriety import require_independent
-from conjugacy.analytic.linear.rows import Names, require_columns
 from conjugacy.analytic.linear.summary import Summary, summarise, triangle
 from conjugacy.analytic.linear.unknown_noise import UnknownNoiseRegression
 from conjugacy.analytic.validation import finite_array, positive

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjugacy.analytic.design_checks import Names, checked_design, checked_rows
 from conjugacy.analytic.linear.extra_precision import product
 from conjugacy.analytic.linear.predictive import plug_in
 from conjugacy.analytic.linear.propriety import EPS, require_independent
-from conjugacy.analytic.linear.rows import Names, checked_design, checked_rows
 from conjugacy.analytic.linear.summary import summarise, triangle
 from conjugacy.analytic.validation import positive
 from conjugacy.arrays import Array

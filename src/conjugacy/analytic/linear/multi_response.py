@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.noise import UnknownNoise
 from conjugacy.analytic.linear.prior import gaussian_prior
-from conjugacy.analytic.linear.regression import LinearRegression
 from conjugacy.analytic.linear.summary import triangle
 from conjugacy.analytic.validation import finite_array, positive
 from conjugacy.arrays import Array, Seed

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from conjugacy.analytic.linear.rows import Names, column_name
+from conjugacy.analytic.design_checks import Names, column_name
 from conjugacy.analytic.linear.summary import Summary, triangle
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import inverse

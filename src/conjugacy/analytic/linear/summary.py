@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-from conjugacy.analytic.linear.rows import checked_rows, checked_weights, shaped_rows
+from conjugacy.analytic.design_checks import checked_rows, checked_weights, shaped_rows
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 

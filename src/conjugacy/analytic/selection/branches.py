@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from conjugacy.analytic.selection.batched import solve, triangles
+from conjugacy.analytic.selection.batched_algebra import solve, triangles
 from conjugacy.arrays import Array
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from conjugacy.analytic.design_checks import Names
+from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.multi_response import MultiResponseRegression
 from conjugacy.analytic.linear.prior import GaussianPrior
-from conjugacy.analytic.linear.regression import LinearRegression
-from conjugacy.analytic.linear.rows import Names
 from conjugacy.analytic.linear.summary import Summary
 from conjugacy.errors import InputError
 

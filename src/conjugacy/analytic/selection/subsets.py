@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.noise import KnownNoise
 from conjugacy.analytic.linear.propriety import ImproperPosterior, require_independent, round_off
-from conjugacy.analytic.linear.regression import LinearRegression
 from conjugacy.analytic.linear.summary import Summary, triangle
 from conjugacy.analytic.selection.averaging import Average, Component, Spread
-from conjugacy.analytic.selection.batched import log_dets
+from conjugacy.analytic.selection.batched_algebra import log_dets
 from conjugacy.analytic.selection.branches import Branches
 from conjugacy.analytic.selection.priors import require_rankable, restricted, settled
+from conjugacy.analytic.selection.subset_tree import Branching, Nodes, walk
 from conjugacy.analytic.selection.tally import REPRESENTATIVES, Tally
-from conjugacy.analytic.selection.tree import Nodes, Term, walk
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import log_det
 from conjugacy.errors import InputError, require_at_most
@@ -117,7 +117,9 @@ def all_subsets(
     )
 
 
-def _steps(prior: LinearRegression, data: Summary, layout: Layout) -> tuple[list[int], list[Term]]:
+def _steps(
+    prior: LinearRegression, data: Summary, layout: Layout
+) -> tuple[list[int], list[Branching]]:
     """The order of the columns, and the tree's levels. Wide terms go first, among few nodes."""
     bits = sorted(range(len(layout.terms)), key=lambda bit: -len(layout.terms[bit]))
     levels = [(0, layout.common), *((1 << bit, layout.terms[bit]) for bit in bits)]
@@ -138,7 +140,7 @@ def _steps(prior: LinearRegression, data: Summary, layout: Layout) -> tuple[list
                 "subsets have leaves a constant that does not cancel. Use the g-prior, or give "
                 "a proper prior with prior_sd= or relative_sd=."
             )
-        steps.append(Term(bit, own.diagonal, own.mean, None if centred and not bit else g))
+        steps.append(Branching(bit, own.diagonal, own.mean, None if centred and not bit else g))
     return [column for _, columns in levels for column in columns], steps
 
 

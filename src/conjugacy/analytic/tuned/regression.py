@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.linear.held_out import LeaveOneOut
+from conjugacy.analytic.design_checks import Names, column_name
 from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
+from conjugacy.analytic.linear.leave_one_out import LeaveOneOut
 from conjugacy.analytic.linear.noise import KnownNoise
 from conjugacy.analytic.linear.prior import GaussianPrior
-from conjugacy.analytic.linear.rows import Names, column_name
 from conjugacy.analytic.linear.solution import Solution
 from conjugacy.analytic.linear.summary import Summary
 from conjugacy.analytic.tuned.columns import Columns, shrunk_columns

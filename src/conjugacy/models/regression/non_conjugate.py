@@ -17,10 +17,10 @@ from conjugacy.arrays import Array
 from conjugacy.distributions.normal import inverse
 from conjugacy.errors import InputError
 from conjugacy.models.inputs import given
-from conjugacy.models.linear import regression_model
-from conjugacy.models.linear_inputs import Inputs, checked_data, inputs
-from conjugacy.models.linear_reduced import compress
-from conjugacy.models.linear_variables import RootNormal
+from conjugacy.models.regression.distributions import RootNormal
+from conjugacy.models.regression.inputs import Inputs, checked_data, inputs
+from conjugacy.models.regression.linear import regression_model
+from conjugacy.models.regression.reduced_linear import compress
 
 type Names = Sequence[str] | None
 

@@ -12,9 +12,9 @@ from pytensor.compile.mode import Mode
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import inverse, precision_root
 from conjugacy.errors import InputError, require_at_most
-from conjugacy.models.covariances import covariance
-from conjugacy.models.linear_inputs import checked_data
-from conjugacy.models.linear_variables import RootNormal
+from conjugacy.models.regression.distributions import RootNormal
+from conjugacy.models.regression.inputs import checked_data
+from conjugacy.models.regression.kernels import covariance
 
 # Each draw holds the function at every point, and costs their number squared.
 MAX_SAMPLED_POINTS = 3_000

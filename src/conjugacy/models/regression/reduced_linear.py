@@ -15,7 +15,7 @@ import pytensor.tensor as pt
 from scipy.linalg import solve_triangular
 
 from conjugacy.arrays import Array
-from conjugacy.models.linear_inputs import Inputs
+from conjugacy.models.regression.inputs import Inputs
 
 BLOCK = 2**16
 

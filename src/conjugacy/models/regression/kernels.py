@@ -40,7 +40,7 @@ class Matern52(_ByDifferences, pm.gp.cov.Matern52):
     pass
 
 
-class Periodic(pm.gp.cov.Periodic):
+class WrappedPeriodic(pm.gp.cov.Periodic):
     """Whole periods are taken off first, since a sine of many turns has few right digits."""
 
     def _slice(self, X: Any, Xs: Any = None) -> tuple[Any, Any]:
@@ -72,7 +72,7 @@ def _shape(kind: str, kernel: Mapping[str, Any], columns: int) -> Any:
         case "periodic":
             # PyMC's exponent is −sin²/(2ℓ²), where the usual one is −2 sin²/ℓ².
             half = _double(kernel["length"]) / 2
-            return Periodic(period=_double(kernel["period"]), ls=half, **inputs)
+            return WrappedPeriodic(period=_double(kernel["period"]), ls=half, **inputs)
         case "linear":
             return pm.gp.cov.Linear(c=_double(kernel.get("centre", 0.0)), **inputs)
         case "constant":

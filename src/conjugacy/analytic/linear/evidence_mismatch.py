@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugacy.analytic.linear.regression import LinearRegression
+from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 

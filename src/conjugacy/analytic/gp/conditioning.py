@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack, solve_triangular
 
-from conjugacy.analytic.gp.algebra import Kernel, Key, row_blocks
+from conjugacy.analytic.gp.algebra import CovarianceFunction, Key, row_blocks
 from conjugacy.analytic.validation import finite_array
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
@@ -49,7 +49,7 @@ class Trend:
 class Settings:
     """All that defines a process. `mean` is a function, or one of `FITTED_MEANS`."""
 
-    kernel: Kernel
+    kernel: CovarianceFunction
     noise_sd: float | None
     nugget_sd: float
     mean: MeanFunction | str
@@ -74,7 +74,7 @@ def mean_at(mean: MeanFunction, X: Array) -> Array:
     return np.full(len(X), values.ravel())
 
 
-class Solution:
+class Conditioned:
     """C = K + (nugget² + σ²/weight) I = L Lᵀ and α = C⁻¹(y − m), from which all else follows."""
 
     def __init__(self, settings: Settings, points: Points) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.analytic.gp.algebra import Basic, Kernel, Key, Product, Sum
+from conjugacy.analytic.gp.algebra import Basic, CovarianceFunction, Key, Product, Sum
+from conjugacy.analytic.gp.conditioning import NOISE, Points, Settings, mean_at
 from conjugacy.analytic.gp.kernels import Periodic
-from conjugacy.analytic.gp.solution import NOISE, Points, Settings, mean_at
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 
@@ -113,7 +113,9 @@ class Space:
         places = iter(range(len(kernel.basics())))
         return dict(self._share(kernel, plain, self._spread, places))
 
-    def _share(self, given: Kernel, plain: Any, target: float, places: Any) -> list[Any]:
+    def _share(
+        self, given: CovarianceFunction, plain: Any, target: float, places: Any
+    ) -> list[Any]:
         if isinstance(given, Sum):
             left = right = target
         elif isinstance(given, Product):
@@ -129,7 +131,7 @@ class Space:
             given.right, plain.right, right, places
         )
 
-    def _size(self, kernel: Kernel) -> float:
+    def _size(self, kernel: CovarianceFunction) -> float:
         return float(np.sqrt(kernel.diagonal(self.points.X).mean())) or 1.0
 
 

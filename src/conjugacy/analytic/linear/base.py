@@ -8,8 +8,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjugacy.analytic.design_checks import (
+    Names,
+    checked_design,
+    checked_rows,
+    checked_weights,
+    column_labels,
+    require_columns,
+)
 from conjugacy.analytic.linear.conflict import Conflict, find_conflict
-from conjugacy.analytic.linear.held_out import LeaveOneOut, leave_one_out
+from conjugacy.analytic.linear.leave_one_out import LeaveOneOut, leave_one_out
 from conjugacy.analytic.linear.noise import Noise
 from conjugacy.analytic.linear.predictive import (
     PredictiveParts,
@@ -20,14 +28,6 @@ from conjugacy.analytic.linear.predictive import (
 )
 from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.propriety import require_independent
-from conjugacy.analytic.linear.rows import (
-    Names,
-    checked_design,
-    checked_rows,
-    checked_weights,
-    column_labels,
-    require_columns,
-)
 from conjugacy.analytic.linear.solution import Solution, combine, unconstrained
 from conjugacy.analytic.linear.summary import Summary, summarise
 from conjugacy.arrays import Array, Seed

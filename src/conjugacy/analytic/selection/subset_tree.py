@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conjugacy.analytic.selection.batched import log_dets, triangles
+from conjugacy.analytic.selection.batched_algebra import log_dets, triangles
 from conjugacy.analytic.selection.branches import Branches
 from conjugacy.arrays import Array
 
@@ -33,7 +33,7 @@ class Nodes:
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Branching:
     """Columns that enter together, under the prior rows [P Pm₀] or else under the g-prior."""
 
     bit: int  # 0 for one that is in every subset
@@ -74,7 +74,9 @@ class Term:
         return pivot, rest, np.array(-k / 2 * np.log1p(self.g))
 
 
-def walk(nodes: Nodes, terms: Sequence[Term], at_leaves: Callable[[Nodes], Branches]) -> Branches:
+def walk(
+    nodes: Nodes, terms: Sequence[Branching], at_leaves: Callable[[Nodes], Branches]
+) -> Branches:
     """Visit every subset below these nodes: level by level while that fits the cache."""
     if not terms:
         return at_leaves(nodes)

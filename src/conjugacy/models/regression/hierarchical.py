@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.models.inputs import given
-from conjugacy.models.linear import regression_model
-from conjugacy.models.linear_inputs import checked_data, inputs
-from conjugacy.models.linear_reduced import compress
+from conjugacy.models.regression.inputs import checked_data, inputs
+from conjugacy.models.regression.linear import regression_model
+from conjugacy.models.regression.reduced_linear import compress
 
 
 def hierarchical_regression(

@@ -13,7 +13,7 @@ from conjugacy.distributions.normal import log_det, solve
 from conjugacy.distributions.student import log_gamma_ratio
 
 if TYPE_CHECKING:
-    from conjugacy.analytic.linear.regression import LinearRegression
+    from conjugacy.analytic.linear.base import LinearRegression
 
 # Taking a row out subtracts its share from 1. Where less than this is left, refit without it.
 CANCELLATION = 1e-6

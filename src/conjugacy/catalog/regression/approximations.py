@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy import models
-from conjugacy.analytic.approximate.gaussian import LaplacePriorRegression, StudentNoiseRegression
+from conjugacy.analytic.approximate.gaussian_stand_in import (
+    LaplacePriorRegression,
+    StudentNoiseRegression,
+)
 from conjugacy.analytic.approximate.logistic import LogisticRegression
-from conjugacy.analytic.linear.rows import Names, shaped_rows
-from conjugacy.catalog import regression_problems
+from conjugacy.analytic.design_checks import Names, shaped_rows
 from conjugacy.catalog.pair import Case, Pair, Problem
-from conjugacy.catalog.regression import Twin, rows_to_predict
-from conjugacy.catalog.tuned import require_no_rows
+from conjugacy.catalog.regression import problems
+from conjugacy.catalog.regression.linear import Twin, rows_to_predict
+from conjugacy.catalog.regression.tuned import require_no_rows
 from conjugacy.errors import InputError
 
 
@@ -64,12 +67,12 @@ def _logistic(prior: LogisticRegression) -> Twin:
 
 
 def _gaussian_problem(kind: type, rng: np.random.Generator, rows: int) -> Problem:
-    problem = regression_problems.known_noise(rng, rows)
+    problem = problems.known_noise(rng, rows)
     return replace(problem, prior=kind(noise_sd=problem.prior.noise_sd, prior_sd=[2.5, 1.5, 0.7]))
 
 
 def _logistic_problem(rng: np.random.Generator, rows: int) -> Problem:
-    X, y = regression_problems.known_noise(rng, rows).data
+    X, y = problems.known_noise(rng, rows).data
     outcomes = (y - np.median(y) + rng.logistic(size=rows) > 0).astype(float)
     return Problem(LogisticRegression(prior_sd=[2.5, 1.5, 0.7]), (X, outcomes))
 

@@ -8,16 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy import models
+from conjugacy.analytic.design_checks import Names, checked_design, shaped_rows
+from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
 from conjugacy.analytic.linear.multi_response import MultiResponseRegression
-from conjugacy.analytic.linear.regression import LinearRegression
-from conjugacy.analytic.linear.rows import Names, checked_design, shaped_rows
 from conjugacy.analytic.linear.unknown_noise import UnknownNoiseRegression
 from conjugacy.arrays import Array
-from conjugacy.catalog import regression_formulas as formulas
-from conjugacy.catalog import regression_problems as problems
 from conjugacy.catalog.pair import Case, Pair
+from conjugacy.catalog.regression import formulas, problems
 from conjugacy.errors import InputError
 
 # The predictive is checked at this many of the data's rows, or at the first so many of `X_new`.

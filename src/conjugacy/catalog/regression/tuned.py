@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.linear.rows import Names
+from conjugacy.analytic.design_checks import Names
 from conjugacy.analytic.tuned.regression import TunedRegression
-from conjugacy.catalog import regression, regression_formulas, regression_problems
 from conjugacy.catalog.pair import Case, Pair, Problem
+from conjugacy.catalog.regression import formulas, linear, problems
 from conjugacy.errors import InputError
 
 
@@ -34,7 +34,7 @@ def _case(
     require_no_rows(prior)
     posterior = prior.update(X, y, weights=weights, names=names)
     held = posterior.held()
-    (pair,) = (pair for pair in regression.PAIRS if pair.prior is type(held))
+    (pair,) = (pair for pair in linear.PAIRS if pair.prior is type(held))
     case = pair.case(held, X, y, weights=weights, X_new=X_new, names=names)
     evidence = posterior.log_evidence if posterior.is_proper else None
     return replace(
@@ -43,7 +43,7 @@ def _case(
 
 
 def _problem(rng: np.random.Generator, rows: int) -> Problem:
-    return replace(regression_problems.known_noise(rng, rows), prior=TunedRegression())
+    return replace(problems.known_noise(rng, rows), prior=TunedRegression())
 
 
 PAIRS = (
@@ -53,7 +53,7 @@ PAIRS = (
         group="Regression",
         prior=TunedRegression,
         formulas={
-            **regression_formulas.KNOWN_NOISE,
+            **formulas.KNOWN_NOISE,
             "Tuning": r"(\lambda, \beta) = \arg\max p(y \mid \lambda, \beta)"
             r" \qquad \gamma = \sum_j (1 - \lambda_j \Sigma_{jj})",
         },

@@ -18,8 +18,8 @@ from pymc.distributions.transforms import CholeskyCovTransform
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import cholesky
 from conjugacy.errors import InputError
-from conjugacy.models import linear_reduced, linear_variables
-from conjugacy.models.linear_inputs import Inputs, checked_data, inputs
+from conjugacy.models.regression import distributions, reduced_linear
+from conjugacy.models.regression.inputs import Inputs, checked_data, inputs
 
 type Names = Sequence[str] | None
 
@@ -42,7 +42,7 @@ def known_noise_regression(
     given = inputs(checked_data(X, y, weights, 1), prior_mean, prior_sd, prior_root)
     with regression_model(given, names) as model:
         if reduced:
-            linear_reduced.known_noise(given, noise_sd)
+            reduced_linear.known_noise(given, noise_sd)
         else:
             _observe(given, _coefficients(given, 1.0), pm.Data("noise_sd", float(noise_sd)))
     return model
@@ -71,7 +71,7 @@ def unknown_noise_regression(
     given = inputs(checked_data(X, y, weights, 1), prior_mean, relative_sd, relative_root)
     with regression_model(given, names) as model:
         if reduced:
-            linear_reduced.unknown_noise(given, noise_shape, noise_scale)
+            reduced_linear.unknown_noise(given, noise_shape, noise_scale)
             return model
         shape = pm.Data("noise_shape", float(noise_shape))
         if noise_scale:
@@ -112,7 +112,7 @@ def g_prior_regression(
     if g is not None and not 0 < g < np.inf:
         raise InputError(f"g must be positive and finite, got {g}.")
     root = np.zeros((len(held), len(held)))
-    factor = linear_reduced.compress(Z, np.zeros(len(Z)), Z_weights)[: held.sum(), :-1]
+    factor = reduced_linear.compress(Z, np.zeros(len(Z)), Z_weights)[: held.sum(), :-1]
     root[np.ix_(held, held)] = factor / np.sqrt(g or len(Z))
     return unknown_noise_regression(X, y, relative_root=root, weights=weights, **options)
 
@@ -142,11 +142,11 @@ def multi_response_regression(
         for dim in ("response", "other_response"):
             model.add_coord(dim, _labels(responses, size, "responses"))
         if reduced:
-            linear_reduced.several_responses(given, noise_df, scale_root)
+            reduced_linear.several_responses(given, noise_df, scale_root)
             return model
         cov = _noise_cov(pm.Data("noise_df", float(noise_df)), scale_root)
         mean = pm.Data("X", given.X) @ _coefficient_matrix(given, cov)
-        linear_variables.NormalRows("y", mean, cov, _weights(given), observed=_observed(given))
+        distributions.NormalRows("y", mean, cov, _weights(given), observed=_observed(given))
     return model
 
 
@@ -172,9 +172,9 @@ def _coefficients(given: Inputs, unit: Any) -> Any:
         return pm.Normal("w", mean, unit * sd, dims="coefficient")
     root = pm.Data("prior_root", given.root) / unit
     if given.held.all():
-        return linear_variables.RootNormal("w", mean, root, dims="coefficient")
+        return distributions.RootNormal("w", mean, root, dims="coefficient")
     w = pm.Flat("w", dims="coefficient")
-    pm.Potential("w_prior", linear_variables.root_normal_logp(w - mean, root))
+    pm.Potential("w_prior", distributions.root_normal_logp(w - mean, root))
     return w
 
 
@@ -197,11 +197,11 @@ def _noise_cov(df: Any, scale_root: Array) -> Any:
     dims, size = ("response", "other_response"), len(scale_root)
     if scale_root.any():
         root = pm.Data("noise_scale_root", scale_root)
-        return linear_variables.InverseWishart("noise_cov", df, root, dims=dims)
+        return distributions.RootInverseWishart("noise_cov", df, root, dims=dims)
     cov = pm.Flat(
         "noise_cov", dims=dims, transform=CholeskyCovTransform(size), initval=np.eye(size)
     )
-    pm.Potential("noise_cov_prior", -(df + size + 1) / 2 * linear_variables.log_det_spd(cov))
+    pm.Potential("noise_cov_prior", -(df + size + 1) / 2 * distributions.log_det_spd(cov))
     return cov
 
 
@@ -211,7 +211,7 @@ def _coefficient_matrix(given: Inputs, cov: Any) -> Any:
         return pm.Flat("w", dims=dims)
     mean, root = pm.Data("prior_mean", given.mean), pm.Data("prior_root", given.root)
     if given.held.all():
-        return linear_variables.RootMatrixNormal("w", mean, root, cov, dims=dims)
+        return distributions.RootMatrixNormal("w", mean, root, cov, dims=dims)
     w = pm.Flat("w", dims=dims)
-    pm.Potential("w_prior", linear_variables.root_normal_logp(w - mean, root, cov))
+    pm.Potential("w_prior", distributions.root_normal_logp(w - mean, root, cov))
     return w

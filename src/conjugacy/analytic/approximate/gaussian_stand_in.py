@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from conjugacy.analytic.approximate.base import Approximation
 from conjugacy.analytic.approximate.lasso import lasso
+from conjugacy.analytic.design_checks import Names
 from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
-from conjugacy.analytic.linear.rows import Names
 from conjugacy.analytic.validation import finite, positive_array
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import MultivariateNormal

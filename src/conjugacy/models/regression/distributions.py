@@ -138,7 +138,7 @@ class NormalRows(_Positional):
         return log_det + (cov.shape[0] * (pt.log(weights) - LOG_2PI) - squares) / 2
 
 
-class InverseWishartRV(_Drawn):
+class RootInverseWishartRV(_Drawn):
     name = "inverse_wishart"
     extended_signature = "[rng],[size],(),(k,k)->[rng],(k,k)"
     _print_name = ("InverseWishart", r"\operatorname{InverseWishart}")
@@ -155,11 +155,11 @@ class InverseWishartRV(_Drawn):
         return rng, half.T @ half
 
 
-class InverseWishart(_Positional):
+class RootInverseWishart(_Positional):
     """The inverse Wishart with any real `df` above K − 1, and scale rootᵀroot (root upper)."""
 
-    rv_type = InverseWishartRV
-    rv_op = InverseWishartRV.rv_op
+    rv_type = RootInverseWishartRV
+    rv_op = RootInverseWishartRV.rv_op
 
     def support_point(rv: Any, size: Any, df: Any, root: Any) -> Any:
         return root.T @ root / df
@@ -176,7 +176,7 @@ class InverseWishart(_Positional):
         return check_parameters(density, df > size - 1, msg="df > K - 1")
 
 
-@_default_transform.register(InverseWishartRV)
+@_default_transform.register(RootInverseWishartRV)
 def _positive_definite(op: Any, rv: Any) -> Any:
     return CholeskyCovTransform(n=rv.owner.inputs[-1].shape[0])
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy import models
+from conjugacy.analytic.design_checks import Names, checked_design
 from conjugacy.analytic.gp.kernels import Linear, Matern, Periodic, SquaredExponential
 from conjugacy.analytic.gp.process import GaussianProcess
-from conjugacy.analytic.linear.rows import Names, checked_design
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
-from conjugacy.catalog.regression import NEW_ROWS, OWN_ROWS
+from conjugacy.catalog.regression.linear import NEW_ROWS, OWN_ROWS
 from conjugacy.distributions.normal import MultivariateNormal
 from conjugacy.errors import InputError
 

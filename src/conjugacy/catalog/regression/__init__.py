@@ -1,0 +1,1 @@
+"""The catalog's regressions: each joins a `Regression` to its twin."""

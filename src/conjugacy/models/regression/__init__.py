@@ -1,0 +1,1 @@
+"""The twins of the regressions: linear, hierarchical, non-conjugate and Gaussian process."""
