@@ -29,7 +29,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             from rich.markup import escape
             from rich.progress import Progress
 
-            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            # By default rich would send what the program prints to the bar's own stream.
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            stack.enter_context(bar)
             bar.add_task(escape(label), total=total, completed=done)
         elif waited > _LINE_EVERY_SECONDS:
             print(f"{label}: {done:,} of {total:,}", file=sys.stderr, flush=True)
