@@ -1,3 +1,6 @@
+import gc
+import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -5,6 +8,23 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+# Each worker has one core, so more BLAS threads would only wait for one another. NumPy reads these
+# when it is first imported.
+for library in ("OPENBLAS", "MKL", "OMP"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+# A shell starts a background job with SIGINT ignored, and the commands that the tests interrupt
+# would inherit that.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Importing and compiling make millions of long-lived objects, which the collector need not revisit.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

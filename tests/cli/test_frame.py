@@ -134,9 +134,8 @@ def test_a_pipe_as_the_file_and_a_terminal_without_unicode():
 def test_ctrl_c_while_reading_gives_no_result(tmp_path):
     os.mkfifo(path := tmp_path / "slow.csv")
     words = [*COMMAND, "fit", path, "y ~ x", "--json"]
-    listen = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
     with (
-        subprocess.Popen(words, stdout=subprocess.PIPE, preexec_fn=listen) as process,
+        subprocess.Popen(words, stdout=subprocess.PIPE) as process,
         path.open("w"),  # returns once the command is reading
     ):
         process.send_signal(signal.SIGINT)

@@ -90,7 +90,6 @@ def test_workers_end_with_the_command(tmp_path, name, code):
         [sys.executable, "-m", "conjugacy", *words],
         cwd=tmp_path,
         stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
         while not (marks := list(tmp_path.glob("*.pid"))):
             assert command.poll() is None
