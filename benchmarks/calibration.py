@@ -10,8 +10,8 @@ from scipy import special, stats
 
 import conjugacy
 from conjugacy.distributions import MultivariateNormal
-from conjugacy.studies import uniformity
-from conjugacy.studies.ranks import DRAWS
+from conjugacy.studies.calibrate import uniformity
+from conjugacy.studies.calibrate.truth_ranks import DRAWS
 
 SIMULATIONS, ALPHA = 1000, 0.01  # the defaults
 X = np.array([[1.0, 2], [1, 3], [1, 5]])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from conjugacy.errors import InputError
 
 if TYPE_CHECKING:
-    from conjugacy.harness.result import Result
+    from conjugacy.harness import Result
 
 __unittest = True  # unittest hides this module's frames, as pytest does for __tracebackhide__
 
@@ -22,7 +22,7 @@ class Inconclusive(AssertionError):
 def assert_posterior(model: Any, claim: Mapping[Any, Any], **options: Any) -> "Result":
     """Raise unless `conjugacy.check`, given the same arguments, says `pass`; return its result."""
     __tracebackhide__ = True
-    from conjugacy.harness.checking import check
+    from conjugacy.harness import check
 
     try:
         result = check(model, claim, **options)

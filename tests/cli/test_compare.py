@@ -11,7 +11,7 @@ import xarray
 from numpy.testing import assert_allclose
 
 from conjugacy.analytic import KnownNoiseRegression
-from conjugacy.harness.sampler import Sampler
+from conjugacy.harness.chains.sampler import Sampler
 
 
 def test_the_default_run_passes_and_writes_its_report_over_no_other_file(run, files):

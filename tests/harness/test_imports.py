@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from conjugacy.harness.imports import deferring
+from conjugacy.harness.chains.deferred_import import deferring
 
 
 @pytest.fixture

@@ -8,14 +8,14 @@ import pytest
 from scipy import stats
 
 from conjugacy import Sampler, check
-from conjugacy.harness.health import diagnostics
-from conjugacy.harness.target import Target
+from conjugacy.harness.chains.health import diagnostics
+from conjugacy.harness.density.pymc.model import PyMCDensity
 from tests.harness import zoo
 
 
 def test_models_that_differ_only_in_their_data_share_their_compiled_code():
     a, b = (zoo.poisson(np.random.default_rng(n), n) for n in (3, 300))
-    assert Target(a["model"]).structure is Target(b["model"]).structure
+    assert PyMCDensity(a["model"]).graph is PyMCDensity(b["model"]).graph
     for given in (a, b):
         rate, right = Sampler().draw(given["model"], 0).values["rate"], given["claim"]["rate"]
         assert abs(rate.mean() - right.mean()) < 0.2 * right.std()
@@ -25,7 +25,7 @@ def test_models_that_differ_in_a_constant_or_a_transform_do_not():
     def model(sd=1.0, **more):
         with pm.Model() as model:
             pm.HalfNormal("x", sd, **more)
-        return Target(model).structure
+        return PyMCDensity(model).graph
 
     assert model() is model()
     assert len({model(), model(2.0), model(default_transform=None), model(initval=3.0)}) == 4

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from conjugacy.harness.detail import Contour, Curve, Detail, Row, Trace
+from conjugacy.harness.figures import Contour, Curve, Detail, Row, Trace
 from conjugacy.harness.result import Entry, Health, Resolution, Result
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import conjugacy
 from conjugacy import catalog
 from conjugacy.catalog.regression import approximations, tuned
-from conjugacy.harness.detail import Row
+from conjugacy.harness.figures import Row
 from conjugacy.harness.result import Entry, Finding
 from conjugacy.reports import plots, style
 from conjugacy.reports.mathml import mathml

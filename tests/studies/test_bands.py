@@ -5,7 +5,7 @@ from scipy import stats
 
 from conjugacy.analytic import KnownNoiseRegression, UnknownNoiseRegression
 from conjugacy.catalog.pair import Problem
-from conjugacy.studies.bands import mixture_quantile, predictive_bands
+from conjugacy.studies.compare.bands import mixture_quantile, predictive_bands
 from conjugacy.studies.paths import Path, strongest_path
 
 X = np.array([[1.0, 2], [1, 3], [1, 5]])

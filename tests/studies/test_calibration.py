@@ -9,8 +9,8 @@ from scipy import stats
 
 import conjugacy
 from conjugacy import InputError, Moments, Sampler, analytic, calibrate, catalog
-from conjugacy.studies.samplers import method_of
-from conjugacy.studies.simulation import Simulator
+from conjugacy.harness.chains.methods import method_of
+from conjugacy.studies.calibrate.simulation import Simulator
 
 # Right answers are tested at an error rate too small for any seed to matter.
 STRICT = {"alpha": 1e-5, "seed": 1}

@@ -14,8 +14,8 @@ from conjugacy.analytic import (
     StudentNoiseRegression,
     TunedRegression,
 )
-from conjugacy.harness.target import Target
-from conjugacy.studies import tuning
+from conjugacy.harness.density.pymc.model import PyMCDensity
+from conjugacy.studies.compare import tuning
 
 rng = np.random.default_rng(0)
 X = np.column_stack([np.ones(12), rng.normal(2, 1.5, 12)])
@@ -53,7 +53,7 @@ def logistic(w):
 )
 def test_an_approximation_is_as_far_off_as_quadrature_says(prior, y, weights, density):
     twin = conjugacy.catalog.pair_for(prior).case(prior, X, y, weights=weights).model
-    assert Target(twin).logp({"w": GRID[::50_001]}) == pytest.approx(density(GRID[::50_001]))
+    assert PyMCDensity(twin).logp({"w": GRID[::50_001]}) == pytest.approx(density(GRID[::50_001]))
 
     result = conjugacy.compare(prior, X, y, weights=weights, names=["a", "b"], seed=1)
     assert (result.verdict, result.exit_code) == ("approximate", 0)
@@ -123,7 +123,7 @@ def test_the_row_by_row_twin_with_priors_has_the_density_of_its_story():
         + stats.norm.logpdf(0.8, 0, 1.7 / X[:, 1].std())
         + stats.norm.logpdf(Y, X @ [0.3, 0.8], 2.2).sum()
     )
-    assert Target(models.hierarchical_regression(X, Y)).logp(point) == pytest.approx([right])
+    assert PyMCDensity(models.hierarchical_regression(X, Y)).logp(point) == pytest.approx([right])
 
 
 def test_a_twin_that_is_not_sampled_says_why(monkeypatch):

@@ -185,7 +185,7 @@ def test_a_row_that_the_others_cannot_predict_gives_no_score(frame):
 
 @pytest.mark.parametrize("weights", [None, "n"])
 def test_arviz_agrees_with_the_exact_score(frame, weights, monkeypatch):
-    monkeypatch.setattr("conjugacy.studies.scores._CELLS", 40_000)
+    monkeypatch.setattr("conjugacy.studies.rank.leave_one_out._CELLS", 40_000)
     ranking = rank(frame, "y ~ a", "y ~ a + b", weights=weights, sample=True, seed=1)
     for model, k in zip(ranking.models, ranking.pareto_k, strict=True):
         # The Monte Carlo error is about 0.05, and fitting to all rows would gain about 3.

@@ -7,7 +7,7 @@ from scipy import stats
 
 import conjugacy
 from conjugacy import InputError, catalog, suite
-from conjugacy.studies.trials import Trial, standings
+from conjugacy.studies.suite.sampler_trials import Trial, standings
 
 POISSON = catalog.PAIRS["poisson"]
 REGRESSION = "known-noise-regression"

@@ -7,7 +7,7 @@ from scipy import linalg, stats
 
 from conjugacy import InputError, check, report, sweep
 from conjugacy.distributions import MultivariateNormal
-from conjugacy.harness import structure
+from conjugacy.harness.density.pymc import graph as structure
 
 
 @pytest.fixture(scope="module")

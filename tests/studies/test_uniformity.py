@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from conjugacy.studies import uniformity
-from conjugacy.studies.ranks import DRAWS
+from conjugacy.studies.calibrate import uniformity
+from conjugacy.studies.calibrate.truth_ranks import DRAWS
 
 
 def ranks(rng, simulations, shift=0.0, scale=1.0):

@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
 
 
 def _calibrate(*subject: Any, **keywords: Any) -> Any:
-    from conjugacy.studies.calibration import calibrate
+    from conjugacy.studies.calibrate import calibrate
 
     return calibrate(*subject, **keywords)
 

@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
     sampler = options.sampler(args)
     defined = definitions(args.file, "model", "claim")
 
-    from conjugacy.harness.checking import check
+    from conjugacy.harness import check
 
     result = check(
         defined["model"],

@@ -35,7 +35,7 @@ def run(args: Namespace) -> int:
         prior, notes = regression.prior(args, design)
         sampler = options.sampler(args)
 
-        from conjugacy.studies.comparison import compare
+        from conjugacy.studies.compare import compare
 
         given |= {"path": partial(_path, design), "seed": args.seed, "sampler": sampler}
         comparison = compare(prior, design.X, design.y, **given)

@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
     elif not family.streams:
         raise InputError(f"For {family.words}, the draws come from `compare --save-draws`.")
 
-    from conjugacy.studies.fitting import summarised
+    from conjugacy.studies.fit import summarised
 
     summary = None
     if family.streams:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from conjugacy.tables.file import File
 
 if TYPE_CHECKING:
-    from conjugacy.harness.sampler import Sampler
+    from conjugacy.harness.chains import Sampler
 
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 
@@ -49,7 +49,7 @@ def add_sampler(
 
 
 def sampler(args: Namespace) -> "Sampler":
-    from conjugacy.harness.sampler import Sampler
+    from conjugacy.harness.chains import Sampler
 
     given = {name: getattr(args, name) for name in ("draws", "chains", "target_accept")}
     given["tune"] = args.tune_steps

@@ -59,7 +59,7 @@ def run(args: Namespace) -> int:
     sampler = options.sampler(args) if args.sample else None
     args.seed = args.seed if args.sample else None  # nothing else here is random
 
-    from conjugacy.studies import candidates, ranking
+    from conjugacy.studies.rank import candidates, ranking
 
     ranking.require_sound(formulas, args.subsets, args.top)
     designs = tables.designs(data, formulas, weights=args.weights)

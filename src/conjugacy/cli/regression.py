@@ -14,7 +14,7 @@ from conjugacy.tables.examples import MAUNA_LOA, PENGUINS
 from conjugacy.tables.file import File
 
 if TYPE_CHECKING:
-    from conjugacy.studies.fitting import Fit
+    from conjugacy.studies.fit import Fit
     from conjugacy.tables.matrices import Design, NewRows
 
 _EXAMPLES = {"penguins": PENGUINS, "mauna-loa": MAUNA_LOA}
@@ -107,7 +107,7 @@ def prior(args: Namespace, design: "Design", summary: Any = None) -> tuple[Any, 
 
 
 def fit(args: Namespace, posterior: Any, design: "Design", new: Any, notes: Any) -> "Fit":
-    from conjugacy.studies.fitting import Fit
+    from conjugacy.studies.fit import Fit
 
     words = priors.describe(args, len(design.responses))
     return Fit.of(

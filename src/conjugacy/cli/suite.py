@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
     if len(named) < len(set(args.sampler)):
         raise InputError("Two samplers have the same name. Rename one of the functions.")
 
-    from conjugacy.studies.suites import suite
+    from conjugacy.studies.suite import suite
 
     # Samplers are timed, so they get the machine to themselves.
     worthwhile = 1 if named else len(pairs or catalog.PAIRS) // _PAIRS_FOR_A_WORKER

@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 
 from conjugacy.errors import InputError
-from conjugacy.harness.claims import by_name, statements
-from conjugacy.harness.evidence import Evidence
-from conjugacy.harness.graphs import LOCK
-from conjugacy.harness.likelihood import with_new_data
-from conjugacy.harness.predictive import Predictive
+from conjugacy.harness.chains import Sampler, supplied
+from conjugacy.harness.claims import Predictive
+from conjugacy.harness.density import LOCK, Density, density_of, sparing_threads
+from conjugacy.harness.entries import EvidenceEntry, PlainClaim, PredictiveEntry, claim_of
+from conjugacy.harness.names import by_name
 from conjugacy.harness.result import Result
-from conjugacy.harness.run import Claimed, Run
-from conjugacy.harness.sampler import Sampler
-from conjugacy.harness.target import Target
+from conjugacy.harness.run import run
+from conjugacy.harness.sampled import OwnChains, SuppliedDraws, Witness
 
 
 def check(
@@ -63,33 +62,32 @@ def check(
     # Probes go far into the tails, where a claim's arithmetic may well overflow.
     with LOCK, np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        target = model if isinstance(model, Target) else Target(model)
-        new = with_new_data(target, new_data)
-        claimed: list[Claimed] = [
-            *statements(claim, target),
-            *statements(marginals, target, "marginal"),
+        density, whole = density_of(model), claim_of(claim)
+        about = whole.about(density)
+        claimed = [
+            *whole.entries(about),
+            *PlainClaim(marginals, "marginal").entries(about),
             *(
-                Predictive(n, d, new, tolerance)
-                for n, d in by_name(predictive, "predictive").items()
+                PredictiveEntry(Predictive(name, dist, density, new_data), tolerance)
+                for name, dist in by_name(predictive, "predictive").items()
             ),
-            *([] if log_evidence is None else [Evidence.read(log_evidence)]),
+            *([] if log_evidence is None else [EvidenceEntry(log_evidence)]),
         ]
         if not claimed:
             raise InputError(
-                f"The claim is empty. The model's variables: {', '.join(target.free)}."
+                f"The claim is empty. The model's variables: {', '.join(density.free)}."
             )
-        run = Run(target, claimed, seed, approximate)
-        sampler, exact = sampler or Sampler(), exact and not approximate
-        with target.sparing_threads():
-            if idata is not None:
-                run.receive(idata)
-            elif sample:
-                run.draw(_stand_in(sample_from, target), sampler, optional=exact)
-            if exact:
-                run.judge_exactly(tolerance)
-            run.judge_draws(sampler)
-            run.blame_broken_laws()
-            return run.result()
+        exact = exact and not approximate
+        names = {name for entry in claimed if not entry.invalid for name in entry.reads}
+        witness = Witness()
+        if idata is not None:
+            witness = SuppliedDraws(supplied(idata, density, names), density)
+        elif sample:
+            source, rng = _stand_in(sample_from, density), np.random.default_rng(seed).spawn(1)[0]
+            witness = OwnChains(density, source, names, sampler or Sampler(), rng, exact)
+        with sparing_threads(density):
+            options = {"exact": exact, "approximate": approximate, "slack": tolerance, "seed": seed}
+            return run(density, about, claimed, witness, **options)  # type: ignore[arg-type]
 
 
 def chosen_seed(seed: int | None) -> int:
@@ -113,11 +111,11 @@ def _require_sound(sample: bool, exact: bool, idata: Any, tolerance: float, samp
         )
 
 
-def _stand_in(model: Any, target: Target) -> Target:
-    source = target if model is None else Target(model)
-    for name in target.free:
-        if source.shapes.get(name) != target.shapes[name]:
+def _stand_in(model: Any, density: Density) -> Density:
+    source = density if model is None else density_of(model)
+    for name in density.free:
+        if source.shapes.get(name) != density.shapes[name]:
             raise InputError(
-                f"sample_from has no variable '{name}' of shape {target.shapes[name]}."
+                f"sample_from has no variable '{name}' of shape {density.shapes[name]}."
             )
     return source

@@ -8,11 +8,12 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from conjugacy.arrays import Array
-from conjugacy.harness.detail import Detail
+from conjugacy.harness.figures import Detail
 from conjugacy.records import plain
 
 type Verdict = Literal["pass", "fail", "inconclusive", "approximate"]
 type Outcome = Verdict | Literal["skipped"]
+type Kind = Literal["posterior", "marginal", "predictive", "evidence"]
 type Scope = Literal["joint", "marginals only", "conditionals only"]
 type Blame = Literal["claim", "sampler"] | None
 
@@ -57,7 +58,7 @@ class Entry:
     """One statement of a claim, and how each check judged it."""
 
     name: str
-    kind: Literal["posterior", "marginal", "predictive", "evidence"]
+    kind: Kind
     claim: str  # in words, such as "gamma(shape=23, scale=6)"
     given: tuple[str, ...] = ()
     exact: Outcome = "skipped"

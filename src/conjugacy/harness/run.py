@@ -1,158 +1,95 @@
-"""The two checks of one claim, in order, and the result that they add up to."""
+"""The two checks of one claim, and the result that they add up to."""
 
-import math
-import platform
 from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.metadata import version
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from conjugacy.harness import rounds, sampled, wording
-from conjugacy.harness.claims import Statement, scope_of
-from conjugacy.harness.consistency import inconsistency
-from conjugacy.harness.draws import Draws, supplied
-from conjugacy.harness.evidence import Evidence
-from conjugacy.harness.exact import ExactCheck
-from conjugacy.harness.exhibits import Exhibits
-from conjugacy.harness.judgement import Explanation, Judgement, entry_for, explained, refuted
-from conjugacy.harness.predictive import Predictive
-from conjugacy.harness.recognition import is_scipy
-from conjugacy.harness.result import Health, Result
-from conjugacy.harness.sampler import MAX_STATES, CannotStart, Sampler
-from conjugacy.harness.target import Target
+from conjugacy.harness import wording
+from conjugacy.harness.chains import Draws
+from conjugacy.harness.claims import scope_of
+from conjugacy.harness.density import Density
+from conjugacy.harness.detail import OnDemand
+from conjugacy.harness.entries import Claimed, Inquiry
+from conjugacy.harness.judgement import Judgement, entry_for, explained, refuted
+from conjugacy.harness.package_versions import versions
+from conjugacy.harness.result import Result
+from conjugacy.harness.sampled import Testimony, Witness
 from conjugacy.harness.verdict import decide, overall
 
-type Claimed = Statement | Predictive | Evidence
+
+def run(
+    model: Density,
+    about: Density,
+    claimed: Sequence[Claimed],
+    witness: Witness,
+    *,
+    exact: bool,
+    approximate: bool,
+    slack: float,
+    seed: int,
+) -> Result:
+    """`about` is the model's density, with whatever the claim collapses integrated out."""
+    # The witness has a stream of its own, so that no claim can move the sampler.
+    probing, scoring = np.random.default_rng(seed).spawn(3)[1:]
+    valid = [c for c in claimed if not c.invalid]
+    statements = [c.statement for c in valid if c.statement]
+    inquiry = Inquiry(about, statements, witness.first_draws(), slack, probing)
+    by_exact = {c: refuted(c.invalid) if c.invalid else Judgement() for c in claimed}
+    by_exact |= {c: c.judge_exactly(inquiry) for c in valid if exact}
+
+    drawable = {c: by_exact[c] for c in valid if c.reads}
+    heard = witness.testify(
+        partial(_against_draws, {} if approximate else drawable, scoring),
+        refuted=[c for c in claimed if by_exact[c].outcome == "fail"],
+        needed=any(j.outcome != "pass" and c.kind != "marginal" for c, j in drawable.items()),
+    )
+    judged = {c: (by_exact[c], _drawn(c, heard) if c in drawable else Judgement()) for c in claimed}
+    why = {c: explanation for c in claimed if (explanation := explained(*judged[c]))}
+    entries = tuple(entry_for(c, *judged[c], why.get(c)) for c in claimed)
+    verdict, blame, deciding = decide(entries, heard.health, heard.supplied, approximate)
+
+    whole = inquiry.exact.chain if exact else None
+    constant = inquiry.exact.constant if whole else None
+    posterior = [c for c in claimed if c.kind == "posterior"]
+    stated = [c.statement for c in posterior if c.statement]
+    return Result(
+        verdict=verdict,
+        blame=blame,
+        summary=wording.summary(verdict, blame, deciding, entries, heard.health),
+        checks={
+            "exact": overall(e.exact for e in entries),
+            "sampled": overall(e.sampled for e in entries),
+        },
+        scope="joint" if whole else scope_of(stated, about),
+        unclaimed=tuple(n for n in about.free if n not in {c.name for c in posterior}),
+        entries=entries,
+        health=heard.health,
+        log_evidence=constant[0] if constant and not model.improper else None,
+        log_normaliser=constant[0] if constant else None,
+        seed=seed,
+        versions=versions(),
+        samples=heard.draws.values if heard.draws else {},
+        exhibits=OnDemand(
+            model,
+            statements,
+            [c.predictive for c in valid if c.predictive],
+            heard.draws,
+            {shown: e for c, e in why.items() if (shown := c.statement or c.predictive)},
+            seed,
+        ),
+    )
 
 
-class Run:
-    """Call `draw` or `receive`, and then the other steps in the order in which they stand."""
-
-    def __init__(
-        self, target: Target, claimed: Sequence[Claimed], seed: int, approximate: bool
-    ) -> None:
-        self.target, self.claimed, self.seed, self.approximate = target, claimed, seed, approximate
-        valid = [c for c in claimed if not c.invalid]
-        self.statements = [c for c in valid if isinstance(c, Statement)]
-        self.posterior = [s for s in self.statements if s.kind == "posterior"]
-        self.predictives = [c for c in valid if isinstance(c, Predictive)]
-        self.by_exact = {c: refuted(c.invalid) if c.invalid else Judgement() for c in claimed}
-        self.by_draws: Mapping[Any, Judgement] = {}
-        self.exact: ExactCheck | None = None
-        self.draws: Draws | None = None
-        self.health: Health | None = None
-        self._names = {name for s in self.statements for name in (s.name, *s.given)}
-        self._redraw: Any = None  # stays None for supplied draws
-        # Separate streams, so that no claim can move the sampler.
-        self._sampling, self._probing, self._scoring = np.random.default_rng(seed).spawn(3)
-
-    def receive(self, idata: Any) -> None:
-        needed = self._names | set(self.target.free if self.predictives else ())
-        self.draws = supplied(idata, self.target, needed)
-
-    def draw(self, source: Target, sampler: Sampler, optional: bool) -> None:
-        self._redraw = rounds.drawing(self.target, source, self._names, self._sampling)
-        try:
-            self.draws = self._redraw(sampler)
-        except CannotStart as error:
-            if not optional:
-                raise
-            nan = math.nan
-            self.health = Health("NUTS", 0, 0, nan, nan, nan, 0, (str(error).rstrip("."),))
-
-    def judge_exactly(self, slack: float) -> None:
-        exact = ExactCheck(self.target, self.posterior, self.draws, slack, self._probing)
-        self.exact = exact
-        for claim in self.claimed:
-            if isinstance(claim, Statement) and claim in exact.judgements:
-                self.by_exact[claim] = exact.judgements[claim]
-            elif isinstance(claim, Evidence):
-                self.by_exact[claim] = claim.judge(exact, self.target)
-            elif isinstance(claim, Predictive) and exact.chain and not claim.invalid:
-                # A predictive is a ratio of evidences, so its formula rounds as the model's does.
-                lost = max(exact.lost, exact.rounding)
-                self.by_exact[claim] = claim.judge_chain(exact.chain, lost, self._probing)
-
-    def judge_draws(self, sampler: Sampler) -> None:
-        target, draws = self.target, self.draws
-        waiting: list[Claimed] = [*self.posterior, *self.predictives]
-        needed = any(self.by_exact[c].outcome != "pass" for c in waiting)
-        if draws is None:
-            return
-        if self._redraw is None:
-            found = rounds.judged_once(draws, target, self._judged, rounds.ALPHA_SUPPLIED)
-        elif not needed and target.discrete and target.states(list(target.free), MAX_STATES):
-            return  # the exact check has been through every state that the draws came from
-        else:
-            missed = [c for c, j in self.by_exact.items() if j.outcome == "fail"]
-            found = rounds.judged_in_rounds(
-                draws, self._redraw, sampler, target, self._judged, missed, needed
-            )
-        self.draws, self.health, self.by_draws = found.draws, found.health, found.judgements
-
-    def blame_broken_laws(self) -> None:
-        """If something disagrees with a confirmed density, see first if its own methods do."""
-        judged = [*self.by_draws.values(), *(self.by_exact[p] for p in self.predictives)]
-        if self.exact is None or all(j.outcome != "fail" for j in judged):
-            return
-        for s in self.posterior:
-            if self.by_exact[s].outcome == "pass":
-                law = s.at(self.exact.typical)
-                with s.blamed():
-                    if not is_scipy(law.dist) and (why := inconsistency(law, self._probing)):
-                        self.by_exact[s] = refuted(why)
-
-    def _judged(self, draws: Draws, alpha: float) -> dict[Any, Judgement]:
-        if self.approximate:
-            return {}
-        alpha /= max(1, len(self.statements) + len(self.predictives))
-        return {
-            s: sampled.judge(s, draws, self.target, alpha, self.by_exact[s], self._scoring)
-            for s in self.statements
-        } | {p: p.judge_draws(draws, alpha, self._scoring) for p in self.predictives}
-
-    def _drawn(self, claim: Claimed) -> Judgement:
-        if claim in self.by_draws:
-            return self.by_draws[claim]
-        if self.health is None or claim.invalid or isinstance(claim, Evidence):
-            return Judgement()
-        return Judgement("approximate" if self.health.healthy else "inconclusive")
-
-    def result(self) -> Result:
-        target, exact = self.target, self.exact
-        judged = {c: (self.by_exact[c], self._drawn(c)) for c in self.claimed}
-        why: dict[Any, Explanation] = {c: e for c in judged if (e := explained(*judged[c]))}
-        entries = tuple(entry_for(c, *judged[c], why.get(c)) for c in self.claimed)
-        given = self.draws is not None and self._redraw is None
-        verdict, blame, deciding = decide(entries, self.health, given, self.approximate)
-        constant = exact.constant[0] if exact and exact.constant else None
-        stated = [c for c in self.claimed if isinstance(c, Statement) and c.kind == "posterior"]
-        return Result(
-            verdict=verdict,
-            blame=blame,
-            summary=wording.summary(verdict, blame, deciding, entries, self.health),
-            checks={
-                "exact": overall(e.exact for e in entries),
-                "sampled": overall(e.sampled for e in entries),
-            },
-            scope="joint" if exact and exact.chain else scope_of(stated, target),
-            unclaimed=tuple(n for n in target.free if n not in {s.name for s in stated}),
-            entries=entries,
-            health=self.health,
-            log_evidence=None if target.structure.improper else constant,
-            log_normaliser=constant,
-            seed=self.seed,
-            versions=versions(),
-            samples=self.draws.values if self.draws else {},
-            exhibits=Exhibits(
-                target, self.statements, self.predictives, self.draws, why, self.seed
-            ),
-        )
+def _against_draws(
+    entries: Mapping[Claimed, Judgement], rng: np.random.Generator, draws: Draws, alpha: float
+) -> dict[Claimed, Judgement]:
+    return {c: c.judge_draws(draws, alpha / len(entries), j, rng) for c, j in entries.items()}
 
 
-@cache
-def versions() -> dict[str, str]:
-    packages = ("conjugacy", "pymc", "nutpie", "arviz", "numpy", "scipy")
-    return {name: version(name) for name in packages} | {"python": platform.python_version()}
+def _drawn(entry: Claimed, heard: Testimony) -> Judgement:
+    if entry in heard.judgements:
+        return heard.judgements[entry]
+    if heard.health is None:
+        return Judgement()
+    return Judgement("approximate" if heard.health.healthy else "inconclusive")

@@ -8,7 +8,7 @@ from typing import Any
 
 import conjugacy
 from conjugacy.errors import InputError
-from conjugacy.harness.result import Result
+from conjugacy.harness import Result
 from conjugacy.lessons.views import View, folded
 from conjugacy.reports import html, plots
 from conjugacy.reports.blocks import Banner, Block, Code, Figure, Gallery, Notice, Text

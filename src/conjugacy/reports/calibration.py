@@ -24,8 +24,7 @@ from conjugacy.reports.blocks import (
     Text,
 )
 from conjugacy.reports.text import counted
-from conjugacy.studies.calibration import Calibration
-from conjugacy.studies.uniformity import GRID, INTERVAL, Quantity
+from conjugacy.studies.calibrate import GRID, INTERVAL, Calibration, Quantity
 
 _FOLD = 15
 _MOST_PANELS = 12

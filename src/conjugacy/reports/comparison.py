@@ -19,7 +19,7 @@ from conjugacy.reports.blocks import (
 )
 from conjugacy.reports.result import CheckLayout
 from conjugacy.reports.text import counted, number
-from conjugacy.studies.comparison import Comparison
+from conjugacy.studies.compare import Comparison
 
 _ENTRIES_SHOWN = 6
 _REGRESSION_VARIABLES = {

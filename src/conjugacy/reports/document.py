@@ -38,7 +38,10 @@ def report(
 def layout(record: Any) -> Any:
     """The module here that is named like the one which defines the record's class."""
     for kind in type(record).__mro__:
-        name = f"conjugacy.reports.{kind.__module__.rpartition('.')[2]}"
+        module = kind.__module__.rpartition(".")[2]
+        name = "conjugacy.reports." + {"all_pairs": "suites", "sweeping": "sweeps"}.get(
+            module, module
+        )
         ours = kind.__module__.startswith("conjugacy.") and kind.__module__ != name
         if ours and importlib.util.find_spec(name):
             return importlib.import_module(name)

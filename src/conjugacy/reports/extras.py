@@ -22,11 +22,16 @@ from conjugacy.reports.blocks import (
 from conjugacy.reports.fitting import facts
 from conjugacy.reports.moment_tables import FOLD
 from conjugacy.reports.text import number
-from conjugacy.studies.approximation import ApproximationStudy
-from conjugacy.studies.comparison import Comparison
-from conjugacy.studies.distances import LEVEL, Distance
-from conjugacy.studies.fitted_function import FunctionStudy, Slice
-from conjugacy.studies.tuning import FullBayes, TuningStudy
+from conjugacy.studies.compare import (
+    LEVEL,
+    ApproximationStudy,
+    Comparison,
+    Distance,
+    FullBayes,
+    FunctionStudy,
+    Slice,
+    TuningStudy,
+)
 
 _DROPS = (8, 4, 2, 0.5)  # below the highest log evidence, for the contours
 _DOTS = 400

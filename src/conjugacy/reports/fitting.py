@@ -21,7 +21,7 @@ from conjugacy.reports.blocks import (
     Text,
 )
 from conjugacy.reports.text import counted, estimate, printable
-from conjugacy.studies.fitting import Curve, Fit
+from conjugacy.studies.fit import Curve, Fit
 
 _FOLD = 40
 _FOLD_PREDICTIONS = 20

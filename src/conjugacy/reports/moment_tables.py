@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from conjugacy.harness.detail import Row
+from conjugacy.harness import Row
 from conjugacy.reports.blocks import Cell, Number, Table
 from conjugacy.reports.text import estimate
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conjugacy.harness.detail import Contour, Curve, Trace
+from conjugacy.harness import Contour, Curve, Trace
 from conjugacy.reports import style
 
 if TYPE_CHECKING:
-    from conjugacy.studies.bands import Band, Bands
+    from conjugacy.studies.compare import Band, Bands
 
 _LABEL_LENGTH = 30
 _SQUEEZED = 5  # the axis, in widths of the histogram

@@ -23,7 +23,7 @@ from conjugacy.reports.blocks import (
     Text,
 )
 from conjugacy.reports.text import cell_text, counted, estimate, printable
-from conjugacy.studies.ranking import Ranked, Ranking
+from conjugacy.studies.rank import Ranked, Ranking
 
 _FOLD = 40
 _DRAWN = 20

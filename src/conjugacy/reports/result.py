@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from conjugacy.harness.result import Entry, Health, Result
+from conjugacy.harness import Entry, Health, Result
 from conjugacy.reports import plots, style
 from conjugacy.reports.blocks import (
     Badge,

@@ -23,8 +23,7 @@ from conjugacy.reports.blocks import (
 )
 from conjugacy.reports.result import CheckLayout
 from conjugacy.reports.text import counted
-from conjugacy.studies.suites import PairCheck, Suite, state
-from conjugacy.studies.trials import Trial
+from conjugacy.studies.suite import PairCheck, Suite, Trial, state
 
 _MOST_NOTICES = 5
 _MOST_ILLUSTRATED = 5  # pairs that get all their figures, which keeps the page small enough to mail

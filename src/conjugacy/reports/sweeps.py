@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from conjugacy.reports import result
 from conjugacy.reports.blocks import Badge, Banner, Block, Code, Page, Section, Table
-from conjugacy.studies.sweeps import Sweep
+from conjugacy.studies.sweep import Sweep
 
 
 def page(sweep: Sweep) -> Page:

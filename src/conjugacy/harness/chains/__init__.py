@@ -1,0 +1,5 @@
+"""Getting draws, and their health. Nothing here sees a claim."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,13 @@
+from .places import every_state as every_state
+from .places import generic_points as generic_points
+from .points import Points as Points
+from .points import count as count
+from .points import indexed as indexed
+from .points import join as join
+from .points import repeated as repeated
+from .points import take as take
+from .points import wrap as wrap
+from .protocol import Density as Density
+from .reading import density_of as density_of
+from .threads import LOCK as LOCK
+from .threads import sparing_threads as sparing_threads

@@ -1,0 +1,5 @@
+"""The `Density` of a PyMC model, evaluated by NumPy with nothing to compile."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

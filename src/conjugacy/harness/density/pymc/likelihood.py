@@ -1,0 +1,147 @@
+"""The model's likelihood of new values of an observed variable, row by row."""
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pymc.distributions.moments.means import mean as mean_of
+from pymc.distributions.shape_utils import change_dist_size
+from pytensor.graph import Variable
+from pytensor.tensor.random.op import RandomVariable
+
+from conjugacy.arrays import Array
+from conjugacy.errors import InputError
+from conjugacy.harness.density.points import Points
+from conjugacy.harness.density.protocol import Likelihood
+from conjugacy.harness.density.pymc.graph import ModelGraph
+from conjugacy.harness.density.pymc.programs import Program, stabilised
+from conjugacy.harness.names import by_name, require_known
+
+# The variance of a new value given the parameters. PyMC itself has only the means.
+_VARIANCES: Mapping[type, Callable[..., Any]] = {
+    pm.Normal: lambda mu, sigma: sigma**2,
+    pm.StudentT: lambda nu, mu, sigma: pt.switch(nu > 2, sigma**2 * nu / (nu - 2), np.nan),
+    pm.Poisson: lambda mu: mu,
+    pm.Bernoulli: lambda p: p * (1 - p),
+    pm.Binomial: lambda n, p: n * p * (1 - p),
+    pm.Exponential: lambda scale: scale**2,
+    pm.Gamma: lambda shape, scale: shape * scale**2,
+}
+
+
+def checked_new_data(model: pm.Model, new_data: Any) -> dict[str, Any]:
+    """New values for some of the model's `pm.Data`, as arrays that fit them."""
+    known, checked = {v.name: v for v in model.data_vars}, {}
+    for name, value in by_name(new_data, "new_data").items():
+        require_known(name, known, "new_data names", "pm.Data")
+        variable = known[name]
+        try:
+            numbers = np.asarray(value, float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"new_data['{name}'] is not an array of numbers.") from error
+        if numbers.ndim != variable.ndim:
+            raise InputError(
+                f"new_data['{name}'] has shape {numbers.shape}, but the model's has "
+                f"{variable.ndim} axes: {np.shape(variable.get_value())}."
+            )
+        if np.isnan(numbers).any() or not numbers.size:
+            raise InputError(f"new_data['{name}'] is empty, or holds NaN.")
+        if "float" not in variable.dtype and (numbers.astype(variable.dtype) != numbers).any():
+            raise InputError(
+                f"new_data['{name}'] holds fractions, but the model's is {variable.dtype}. "
+                "Give pm.Data floats."
+            )
+        checked[name] = numbers
+    return checked
+
+
+def _unsized(rv: Variable, named: Container[Variable]) -> Variable:
+    """Freed from the size of the observed data, it has as many rows as its parameters do."""
+    op = rv.owner.op
+    if isinstance(op, RandomVariable):
+        parameters = list(op.dist_params(rv.owner))
+        if isinstance(op, pm.Binomial):  # NumPy draws nothing for trials held as floats
+            parameters[0] = parameters[0].astype("int64")
+        return op(*parameters, rng=rv.owner.inputs[0], return_next_rng=True)[1]
+    if not isinstance(op, pm.SymbolicRandomVariable) or not op.extended_signature:
+        return rv
+    parameters = [  # such as the distribution that pm.Censored wraps
+        _unsized(p, named) if p.owner and p not in named else p for p in op.dist_params(rv.owner)
+    ]
+    return op.rebuild_rv(*parameters) if op.rv_op else rv
+
+
+class PyMCLikelihood(Likelihood):
+    """p(y* | θ) for one observed variable."""
+
+    def __init__(self, graph: ModelGraph, name: str, data: Sequence[Any]) -> None:
+        self.graph, self.name, self.data = graph, name, data
+        s = graph
+        rv = next(rv for rv in s.observed if rv.name == name)
+        self._rv = s.once(("unsized", name), lambda: _unsized(rv, s.natural))
+        self.discrete = "float" not in rv.dtype
+        self.is_slow = False  # whether it has turned out to go through the points one by one
+        self.event_ndim: int = getattr(rv.owner.op, "ndim_supp", 0) or 0
+
+    def logpdf(self, points: Points, value: Any) -> Array:
+        """(points, *rows), for one value of y*."""
+        return self._evaluate(pm.logp, points, value)
+
+    def cdf(self, points: Points, value: Any) -> Array | None:
+        try:
+            return np.exp(self._evaluate(pm.logcdf, points, value))
+        except NotImplementedError:
+            return None
+
+    def _evaluate(self, function: Any, points: Points, value: Any) -> Array:
+        s, rv = self.graph, self._rv
+        value = np.asarray(value, rv.dtype)
+        value = value.reshape((1,) * (rv.ndim - value.ndim) + value.shape)
+        single = tuple(1 if n == 1 else None for n in value.shape)
+
+        def build() -> Program:
+            new = pt.tensor(dtype=rv.dtype, shape=single)
+            # Values go in first: deriving a density may clone the variables that it depends on.
+            given = rv.owner.op.make_node(*s.at_values(rv.owner.inputs)).outputs[rv.index]
+            return s.program(stabilised([function(given, new)]), new)
+
+        program = s.once((function, self.name, single), build)
+        self.is_slow |= program.loops
+        return s.run(program, points, [*self.data, value], cells=8 * value.size)[0]
+
+    def simulate(self, points: Points, rows: tuple[int, ...], rng: np.random.Generator) -> Any:
+        s = self.graph
+
+        def build() -> Program:
+            size = pt.tensor(dtype="int64", shape=(len(rows),))
+            resized = change_dist_size(self._rv, size, expand=False)
+            return Program(
+                s.at_values([resized]), [], [*s.data, *(s.natural[v] for v in s.free), size]
+            )
+
+        program = s.once(("simulate", self.name, len(rows)), build)
+        given = [np.asarray(points[rv.name], rv.dtype) for rv in s.free]
+        return np.stack(
+            [
+                program([], [*self.data, *map(np.asarray, point), np.array(rows, "int64")], rng)[0]
+                for point in zip(*given, strict=True)
+            ]
+        )
+
+    def moments(self, points: Points, rows: int) -> list[Array] | None:
+        """E[y* | θ] and Var[y* | θ], which broadcast to (points, *rows); None if unknown."""
+        s, rv = self.graph, self._rv
+        rule = next(
+            (r for family, r in _VARIANCES.items() if isinstance(rv.owner.op, family)), None
+        )
+        if rule is None:
+            return None
+
+        def build() -> Program:
+            parameters: list[Variable] = list(rv.owner.op.dist_params(rv.owner))
+            pair = [pt.atleast_Nd(m, n=rv.ndim) for m in (mean_of(rv), rule(*parameters))]
+            return s.program(s.at_values(pair))
+
+        return s.run(s.once(("moments", self.name), build), points, self.data, cells=8 * rows)

@@ -1,0 +1,42 @@
+"""An entry that states one variable's distribution or moments."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from conjugacy.harness.chains import Draws
+from conjugacy.harness.claims import Statement
+from conjugacy.harness.density import Density
+from conjugacy.harness.entries.inquiry import Inquiry
+from conjugacy.harness.entries.protocol import Claimed
+from conjugacy.harness.explain import blame_draws, explain_draws, explain_gap
+from conjugacy.harness.judgement import Judgement
+from conjugacy.harness.sampled import judge_statement
+
+
+class DistributionEntry(Claimed):
+    statement: Statement
+
+    def __init__(self, statement: Statement, density: Density) -> None:
+        self.statement, self.density = statement, density
+        self.name, self.kind, self.words = statement.name, statement.kind, statement.words
+        self.given, self.invalid = statement.given, statement.invalid
+
+    @property
+    def reads(self) -> Collection[str]:
+        return {self.name, *self.given}
+
+    def judge_exactly(self, inquiry: Inquiry) -> Judgement:
+        judgement = inquiry.exact.judgements.get(self.statement, Judgement())
+        if miss := inquiry.exact.misses.get(self.statement):
+            explain = partial(explain_gap, self.statement, miss.along, miss.law, miss.gap)
+            return replace(judgement, explain=explain)
+        return judgement
+
+    def judge_draws(
+        self, draws: Draws, alpha: float, exact: Judgement, rng: np.random.Generator
+    ) -> Judgement:
+        explain = blame_draws if exact.outcome == "pass" else explain_draws
+        return judge_statement(self.statement, draws, self.density, alpha, exact, rng, explain)

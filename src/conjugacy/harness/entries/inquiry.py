@@ -1,0 +1,30 @@
+"""The work on a model that the entries of one claim share. Each part is done when first needed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from conjugacy.harness.chains import Draws
+from conjugacy.harness.claims import Statement
+from conjugacy.harness.density import Density
+from conjugacy.harness.exact import ExactCheck, Pool, pool_for
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    density: Density
+    statements: Sequence[Statement]  # the claim's valid ones
+    draws: Draws | None  # they may be unhealthy, so they only suggest where to look
+    slack: float  # the user's `tolerance`
+    rng: np.random.Generator
+
+    @cached_property
+    def pool(self) -> Pool:
+        """Values of all the variables, near the posterior and from the prior."""
+        return pool_for(self.density, self.statements, self.draws, self.rng)
+
+    @cached_property
+    def exact(self) -> ExactCheck:
+        return ExactCheck(self.density, self.statements, self.pool, self.slack, self.rng)

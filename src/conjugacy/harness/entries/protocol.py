@@ -1,0 +1,74 @@
+"""What `check` asks of each entry of a claim, and of the forms in which a user writes one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from conjugacy.harness.chains import Draws
+from conjugacy.harness.claims import Predictive, Statement
+from conjugacy.harness.density import Density
+from conjugacy.harness.entries.inquiry import Inquiry
+from conjugacy.harness.judgement import Judgement
+from conjugacy.harness.result import Kind
+
+
+class Claimed(Protocol):
+    """One entry of a claim. Each check is skipped unless the entry says how to make it."""
+
+    name: str
+    kind: Kind
+    words: str  # what is claimed, such as "gamma(shape=23, scale=6)"
+    given: tuple[str, ...] = ()
+    invalid: str | None = None  # why it is no distribution, if it is none
+
+    # What the exact check and the reports can read of it, if it is one of these.
+    statement: Statement | None = None
+    predictive: Predictive | None = None
+
+    @property
+    def reads(self) -> Collection[str]:
+        """The variables whose draws `judge_draws` needs; none if draws cannot judge it."""
+        return ()
+
+    def judge_exactly(self, inquiry: Inquiry) -> Judgement:
+        """Against the model's own density."""
+        return Judgement()
+
+    def judge_draws(
+        self, draws: Draws, alpha: float, exact: Judgement, rng: np.random.Generator
+    ) -> Judgement:
+        """Against healthy chains, with false alarms at the rate `alpha`."""
+        return Judgement()
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an entry stands."""
+
+    name: str
+    density: Density
+    kind: Kind = "posterior"
+    full: bool = False  # it is given all the other variables, whatever it names
+
+
+class Form(ABC):
+    """A value in a claim that is not a distribution, or a function that returns one."""
+
+    @abstractmethod
+    def entry(self, place: Place) -> Claimed:
+        """Read it against the model; raise `InputError` if it does not fit."""
+
+
+class WholeClaim(ABC):
+    """A claim that is not a plain dict, since it says more of its entries than they do."""
+
+    def about(self, density: Density) -> Density:
+        """The density that its entries are held against."""
+        return density
+
+    @abstractmethod
+    def entries(self, density: Density) -> list[Claimed]:
+        """Read it against the density that `about` gave."""

@@ -1,0 +1,5 @@
+"""The exact check: a claimed density against the model's own."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

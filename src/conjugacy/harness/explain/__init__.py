@@ -1,0 +1,5 @@
+"""What to change in a claim that failed. Nothing here changes a verdict."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,12 @@
+from .approximation import ApproximationStudy as ApproximationStudy
+from .bands import Band as Band
+from .bands import Bands as Bands
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .comparison import problem_of as problem_of
+from .distances import LEVEL as LEVEL
+from .distances import Distance as Distance
+from .fitted_function import FunctionStudy as FunctionStudy
+from .fitted_function import Slice as Slice
+from .tuning import FullBayes as FullBayes
+from .tuning import TuningStudy as TuningStudy

@@ -1,0 +1,30 @@
+"""The further study that `compare` makes of a tuned, approximate or Gaussian process posterior."""
+
+from collections.abc import Sequence
+
+from conjugacy.analytic.approximate.base import Approximation
+from conjugacy.analytic.gp.process import GaussianProcess
+from conjugacy.analytic.tuned.regression import TunedRegression
+from conjugacy.catalog.pair import Case, Problem
+from conjugacy.harness import Result
+from conjugacy.harness.chains import Sampler
+from conjugacy.studies.compare.approximation import ApproximationStudy, study_approximation
+from conjugacy.studies.compare.fitted_function import FunctionStudy
+from conjugacy.studies.compare.tuning import TuningStudy
+
+type Study = ApproximationStudy | FunctionStudy | TuningStudy
+
+
+def study_for(
+    case: Case, result: Result, problem: Problem, names: Sequence[str], sampler: Sampler | None
+) -> Study | None:
+    """None for a posterior that needs no more than its verdict."""
+    posterior = case.posterior
+    if isinstance(posterior, Approximation):
+        return study_approximation(posterior, result, names)
+    if isinstance(posterior, GaussianProcess):
+        return FunctionStudy(posterior, names, case.exact)
+    if isinstance(posterior, TunedRegression):
+        sampler = (sampler or Sampler()) if result.health else None
+        return TuningStudy(posterior, problem, sampler, result.seed)
+    return None

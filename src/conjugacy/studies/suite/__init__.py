@@ -1,0 +1,5 @@
+"""`suite`: every pair of the catalog, and samplers against them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .sweeping import Sweep as Sweep
+from .sweeping import sweep as sweep
