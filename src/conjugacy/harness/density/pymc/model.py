@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-from pytensor.graph import ancestors
+from pytensor.graph import Constant, ancestors
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
@@ -15,6 +15,7 @@ from conjugacy.harness.density.points import Points, count, indexed, join, take,
 from conjugacy.harness.density.protocol import Density, Likelihood
 from conjugacy.harness.density.pymc.graph import graph_of
 from conjugacy.harness.density.pymc.likelihood import PyMCLikelihood, checked_new_data
+from conjugacy.harness.density.pymc.precision import coarsest_epsilon
 from conjugacy.harness.density.pymc.programs import Program
 from conjugacy.harness.names import require_known
 
@@ -112,6 +113,14 @@ class PyMCDensity(Density):
         """The precision of the variables' floats."""
         types = [rv.dtype for name, rv in self.rvs.items() if name not in self.discrete]
         return float(max(np.finfo(dtype).eps for dtype in ["float64", *types]))
+
+    @cached_property
+    def data_epsilon(self) -> float:
+        s = self.graph
+        roots = ancestors([*s.free, *s.observed, *s.potentials])
+        constants = [v.data for v in roots if isinstance(v, Constant)]
+        arrays = [*constants, *self.observed.values(), *self.data]
+        return max(self.epsilon, coarsest_epsilon(arrays))
 
     def run(self, program: Program, points: Points) -> list[Any]:
         """A program of the free variables, at these points."""
