@@ -6,13 +6,13 @@ import pytest
 from matplotlib.colors import to_hex
 
 from conjugacy.cli import main
-from conjugacy.reports import drawing
+from conjugacy.reports.formats import svg
 
 
 @pytest.fixture(scope="session")
 def exported(tmp_path_factory):
     """Every lesson exported once, with a record of each panel drawn at each step of each slider."""
-    folder, panels, real = tmp_path_factory.mktemp("exported"), [], drawing.panel
+    folder, panels, real = tmp_path_factory.mktemp("exported"), [], svg.panel
 
     def noting(draw, *args, **options):
         def noted(ax):
@@ -29,7 +29,7 @@ def exported(tmp_path_factory):
         return real(noted, *args, **options)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(drawing, "panel", noting)
+        patch.setattr(svg, "panel", noting)
         assert main(["teach", "--export", str(folder)]) == 0
     return SimpleNamespace(folder=folder, panels=panels)
 

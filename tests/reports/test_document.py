@@ -7,8 +7,8 @@ import pytest
 
 import conjugacy
 from conjugacy.reports import blocks as b
-from conjugacy.reports import html, markdown
-from conjugacy.reports.mathml import mathml
+from conjugacy.reports.formats import html, markdown
+from conjugacy.reports.formats.latex import mathml
 from conjugacy.reports.text import cell_text
 
 
@@ -56,7 +56,10 @@ def test_the_terminal_runs_no_hidden_section(make_result):
 def test_text_formats_need_no_plotting_library():
     script = """
 import sys
-from conjugacy.reports import blocks as b, markdown, result, style, terminal
+from conjugacy.reports.formats import markdown
+from conjugacy.reports.pages import check
+from conjugacy.reports.formats import terminal
+from conjugacy.reports import blocks as b, style
 page = b.Page("t", [b.Figure(print, "c"), b.Formula("x")])
 terminal.show(page), markdown.document(page)
 sys.exit(bool({"matplotlib", "pymc"} & set(sys.modules)))

@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     if len(design.responses) > 1:
         given["responses"] = design.responses
 
-    from conjugacy.reports import fitting
+    from conjugacy.reports.pages import about_fit, beside_comparison
 
     with regression.in_command_terms(design):
         prior, notes = regression.prior(args, design)
@@ -46,8 +46,8 @@ def run(args: Namespace) -> int:
         keys=fit.to_dict(),
         rows=fit.to_rows(),
         title=formula,
-        about=fitting.about(fit),
-        extra=list(fitting.beside_comparison(fit, said=comparison.warnings + comparison.notes)),
+        about=about_fit(fit),
+        extra=list(beside_comparison(fit, said=comparison.warnings + comparison.notes)),
     )
     return comparison.exit_code
 

@@ -49,7 +49,7 @@ def _is_free(path: Path) -> bool:
         return True
     if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK | os.W_OK):
         return False
-    from conjugacy.reports.html import GENERATOR
+    from conjugacy.reports.formats import GENERATOR
 
     with path.open("rb") as file:
         return GENERATOR.encode() in file.read(_OPENING_BYTES)

@@ -84,7 +84,7 @@ def deliver(
 
 
 def _write_report(path: str, document: Any, page: Any, rows: Any) -> None:
-    from conjugacy.reports.spreadsheet import csv_text
+    from conjugacy.reports.formats import csv_text
 
     suffix = Path(path).suffix.lower()
     if suffix not in (".json", ".csv"):

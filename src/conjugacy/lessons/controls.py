@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conjugacy.lessons.views import View
-from conjugacy.reports.html import escape
+from conjugacy.reports.formats import escape
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ import conjugacy
 from conjugacy.errors import InputError
 from conjugacy.harness import Result
 from conjugacy.lessons.views import View, folded
-from conjugacy.reports import html, plots
+from conjugacy.reports import plots
 from conjugacy.reports.blocks import Banner, Block, Code, Figure, Gallery, Notice, Text
+from conjugacy.reports.formats import html
 
 SEED = 1
 _PANELS = 2

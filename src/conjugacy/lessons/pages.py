@@ -12,7 +12,7 @@ from conjugacy.lessons import Lesson
 from conjugacy.lessons.cells import Cell, read_cells, relinked
 from conjugacy.lessons.controls import Setting
 from conjugacy.lessons.views import View, asset, stylesheet
-from conjugacy.reports.mathml import mathml
+from conjugacy.reports.formats import mathml
 
 OPENING = '<!doctype html>\n<html lang="en" data-generator="conjugacy teach">\n'
 

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from conjugacy.reports import html
 from conjugacy.reports.blocks import Block, Cell, Figure, Gallery, Number, Table
+from conjugacy.reports.formats import html
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""Records as HTML, Markdown and terminal text. Computes no statistics.
+"""Records as HTML, Markdown and terminal text. Nothing here samples or computes a statistic.
 
-A record defined in a module `name` is laid out by `page(record)` in the module of the same
-name here, which lists `blocks`; the three renderers do the rest.
+`pages` lays each type of record out as `blocks`, and `formats` writes the blocks. `style` and
+`plots` are shared with the lessons.
 """
 
 from conjugacy.reports.document import SUFFIXES, Report, report

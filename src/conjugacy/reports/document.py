@@ -1,7 +1,5 @@
 """A record with its layout: the object that is saved, printed or shown in a notebook."""
 
-import importlib
-import importlib.util
 import io
 import json
 import os
@@ -12,8 +10,9 @@ from typing import Any
 
 from conjugacy.errors import InputError
 from conjugacy.files import replacing
-from conjugacy.reports import html, markdown
 from conjugacy.reports.blocks import Banner, Block, Cell, Code, Facts, Notice, Page, Section, Text
+from conjugacy.reports.formats import html, markdown
+from conjugacy.reports.pages import layout_of
 
 SUFFIXES = (".html", ".htm", ".md", ".json")
 
@@ -31,24 +30,8 @@ def report(
     `command` replays the run, `about` adds facts such as the source of the data, and `extra`
     adds blocks after the main table.
     """
-    layout(record)
+    layout_of(record)
     return Report(record, title, command, about or {}, tuple(extra))
-
-
-def layout(record: Any) -> Any:
-    """The module here that is named like the one which defines the record's class."""
-    for kind in type(record).__mro__:
-        module = kind.__module__.rpartition(".")[2]
-        name = "conjugacy.reports." + {"all_pairs": "suites", "sweeping": "sweeps"}.get(
-            module, module
-        )
-        ours = kind.__module__.startswith("conjugacy.") and kind.__module__ != name
-        if ours and importlib.util.find_spec(name):
-            return importlib.import_module(name)
-    raise InputError(
-        f"There is no report for a {type(record).__name__}. "
-        "Pass what check, compare, rank, suite, calibrate or sweep returned."
-    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,13 +72,13 @@ class Report:
 
     def show(self, **console: Any) -> None:
         """Print the verdict and the main table. Keywords go to rich's `Console`."""
-        from conjugacy.reports import terminal
+        from conjugacy.reports.formats import terminal
 
         terminal.show(self.page(), **console)
 
     def page(self) -> Page:
         """The record's layout, with what the caller added."""
-        page = layout(self.record).page(self.record)
+        page = layout_of(self.record)(self.record)
         blocks = list(page.blocks)
         end = _after_main_table(blocks)
         blocks[end:end] = self.extra

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.reports import fitting, style
+from conjugacy.reports import style
 from conjugacy.reports.blocks import (
     Block,
     Cell,
@@ -22,6 +22,7 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
+from conjugacy.reports.pages.fit import about_fit, beside_comparison
 from conjugacy.reports.text import cell_text, counted, estimate, printable
 from conjugacy.studies.rank import Ranked, Ranking
 
@@ -38,7 +39,7 @@ _FORMULAS = {
 
 def page(ranking: Ranking) -> Page:
     fit = ranking.averaged
-    about = fitting.about(fit)
+    about = about_fit(fit)
     blocks = [
         *map(Notice, fit.warnings),
         Text(_conclusion(ranking)),
@@ -46,7 +47,7 @@ def page(ranking: Ranking) -> Page:
         _evidences(ranking),
         _scores(ranking),
         *_terms(ranking),
-        *fitting.beside_comparison(fit, said=fit.warnings),
+        *beside_comparison(fit, said=fit.warnings),
         Section("Figures", _figures(ranking)),
         Section("Definitions", [Formula(latex, title) for title, latex in _FORMULAS.items()]),
     ]

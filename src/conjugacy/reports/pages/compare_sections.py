@@ -19,8 +19,8 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
-from conjugacy.reports.fitting import facts
-from conjugacy.reports.moment_tables import FOLD
+from conjugacy.reports.pages.fit import facts
+from conjugacy.reports.pages.moment_tables import FOLD
 from conjugacy.reports.text import number
 from conjugacy.studies.compare import (
     LEVEL,

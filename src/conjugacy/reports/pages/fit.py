@@ -29,14 +29,14 @@ _INPUTS_SHOWN = 3
 
 
 def page(fit: Fit) -> Page:
-    blocks = [*map(Notice, fit.warnings), Facts(about(fit)), *_coefficients(fit)]
+    blocks = [*map(Notice, fit.warnings), Facts(about_fit(fit)), *_coefficients(fit)]
     blocks += [facts(fit.facts), *map(Text, fit.notes), *_predictions(fit), *_credit(fit)]
     blocks += [Section("Predictive", _curve(fit)), Section("Model", _formulas(fit))]
     subtitle = "The closed form alone. The compare command also checks it against NUTS."
     return Page(fit.design.formula, blocks, subtitle, seed=fit.seed)
 
 
-def about(fit: Fit) -> dict[str, Cell]:
+def about_fit(fit: Fit) -> dict[str, Cell]:
     origin = fit.design.origin
     weights = f", weighted by {origin.weights}" if origin.weights else ""
     return {"Data": f"{origin}{weights}", "Model": fit.prior}

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from conjugacy.reports import blocks as b
-from conjugacy.reports import html, markdown, terminal
+from conjugacy.reports.formats import html, markdown, terminal
 from conjugacy.reports.text import printable
 
 NAMES = [

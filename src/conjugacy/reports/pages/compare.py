@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.reports import extras, plots, style
+from conjugacy.reports import plots, style
 from conjugacy.reports.blocks import (
     Block,
     Figure,
@@ -17,7 +17,8 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
-from conjugacy.reports.result import CheckLayout
+from conjugacy.reports.pages import compare_sections
+from conjugacy.reports.pages.check import CheckLayout
 from conjugacy.reports.text import counted, number
 from conjugacy.studies.compare import Comparison
 
@@ -36,7 +37,7 @@ def page(comparison: Comparison) -> Page:
         warnings=[*map(Notice, comparison.warnings), *map(Text, comparison.notes)],
         model=_model(comparison),
         predictive=_bands(comparison),
-        more=extras.sections(comparison),
+        more=compare_sections.sections(comparison),
     )
     return Page(
         comparison.title, blocks, _subtitle(comparison), comparison.seed, comparison.versions

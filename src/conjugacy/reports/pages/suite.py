@@ -21,7 +21,7 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
-from conjugacy.reports.result import CheckLayout
+from conjugacy.reports.pages.check import CheckLayout
 from conjugacy.reports.text import counted
 from conjugacy.studies.suite import PairCheck, Suite, Trial, state
 

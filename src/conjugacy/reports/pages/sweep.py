@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from conjugacy.reports import result
 from conjugacy.reports.blocks import Badge, Banner, Block, Code, Page, Section, Table
+from conjugacy.reports.pages import check
 from conjugacy.studies.sweep import Sweep
 
 
@@ -21,4 +21,4 @@ def _blocks(sweep: Sweep) -> Iterator[Block]:
     if sweep.data:
         yield Section("The smallest problem", [Code("\n".join(sweep.problem))], terminal=True)
     if sweep.result:
-        yield Section("Its check", result.blocks(sweep.result))
+        yield Section("Its check", check.blocks(sweep.result))

@@ -13,8 +13,8 @@ from conjugacy.catalog.regression import approximations, tuned
 from conjugacy.harness.figures import Row
 from conjugacy.harness.result import Entry, Finding
 from conjugacy.reports import plots, style
-from conjugacy.reports.mathml import mathml
-from conjugacy.reports.moment_tables import moment_table
+from conjugacy.reports.formats.latex import mathml
+from conjugacy.reports.pages.moment_tables import moment_table
 from conjugacy.reports.text import cell_text
 
 ALL_PAIRS = (*catalog.PAIRS.values(), *tuned.PAIRS, *approximations.PAIRS)

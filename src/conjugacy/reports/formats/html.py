@@ -38,7 +38,7 @@ def fragment(page: b.Page) -> str:
 
 def stylesheet() -> str:
     """The rules for what lies inside an element of class "conjugacy"."""
-    return files("conjugacy.reports").joinpath("page.css").read_text(encoding="utf-8")
+    return files("conjugacy.reports.formats").joinpath("page.css").read_text(encoding="utf-8")
 
 
 def escape(text: str) -> str:
@@ -135,16 +135,16 @@ def _width(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> int:
 
 
 def _formula(formula: b.Formula) -> str:
-    from conjugacy.reports.mathml import mathml
+    from conjugacy.reports.formats.latex import mathml
 
     heading = _tag("p", formula.heading, "quiet")
     return f'<div class="formula">{heading}<div class="scroll">{mathml(formula.latex)}</div></div>'
 
 
 def _figure(figures: Sequence[b.Figure], caption: str, kind: str) -> str:
-    from conjugacy.reports import drawing
+    from conjugacy.reports.formats import svg
 
-    panels = [drawing.panel(figure.draw, kind) for figure in figures]
+    panels = [svg.panel(figure.draw, kind) for figure in figures]
     keys = {label: key for panel in panels for label, key in panel.legend.items()}
     legend = "".join(f"<span>{key}{escape(label)}</span>" for label, key in keys.items())
     images = "".join(

@@ -23,7 +23,7 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
-from conjugacy.reports.moment_tables import FOLD, moment_table
+from conjugacy.reports.pages.moment_tables import FOLD, moment_table
 from conjugacy.reports.text import counted, number
 
 _MAX_FINDINGS = 10

@@ -1,0 +1,3 @@
+from .by_type import layout_of as layout_of
+from .fit import about_fit as about_fit
+from .fit import beside_comparison as beside_comparison
