@@ -1,3 +1,4 @@
+from .categorical import Categorical as Categorical
 from .circular import von_mises_sum as von_mises_sum
 from .compound import double_lomax as double_lomax
 from .compound import log_lomax as log_lomax
@@ -8,8 +9,10 @@ from .counts import beta_negative_binomial as beta_negative_binomial
 from .counts import gamma_poisson as gamma_poisson
 from .dirichlet import DirichletCounts as DirichletCounts
 from .dirichlet import DirichletRows as DirichletRows
+from .inverse_gaussian import InverseGaussian as InverseGaussian
 from .matrix import InverseWishart as InverseWishart
 from .matrix import MatrixNormal as MatrixNormal
 from .matrix import MatrixT as MatrixT
 from .normal import MultivariateNormal as MultivariateNormal
+from .polya_gamma import PolyaGamma as PolyaGamma
 from .student import MultivariateT as MultivariateT
