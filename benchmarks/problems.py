@@ -5,7 +5,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from tests.gallery import cases
 from tests.harness import zoo
 from tests.harness.mistakes import MISTAKES
 
-__all__ = ["MISTAKES", "zoo"]
+__all__ = ["MISTAKES", "cases", "zoo"]
