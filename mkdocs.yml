@@ -16,6 +16,13 @@ nav:
       - verdict.md
       - calibration.md
       - suite.md
+  - Gallery:
+      - gallery/index.md
+      - gallery/regression.md
+      - gallery/hierarchies.md
+      - gallery/mixtures.md
+      - gallery/time-series.md
+      - gallery/variational.md
   - Models:
       - regression.md
       - tuning.md
