@@ -1,5 +1,8 @@
 from . import ancestral as ancestral
 from . import laws as laws
+from .arguments import BoundFunction as BoundFunction
+from .arguments import names_taken as names_taken
+from .arguments import own_copy as own_copy
 from .blame import blaming as blaming
 from .laws import Law as Law
 from .moments import Moments as Moments
