@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -34,3 +35,36 @@ def reference():
     if not folder.is_dir():
         pytest.skip("the public reference data (../shared/reference) is absent")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("there is no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=Path(chromium), args=flags)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address. A request for anything outside `home` is stopped, and fails the test."""
+    context, strays = browser.new_context(), []
+    context.set_default_timeout(180_000)
+
+    def stop(route):
+        strays.append(route.request.url)
+        route.abort()
+
+    def opened(url, home):
+        context.route(lambda address: not address.startswith(home), stop)
+        page = context.new_page()
+        page.goto(url)
+        return page
+
+    yield opened
+    context.close()
+    assert strays == []

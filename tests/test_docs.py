@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-import conjugacy
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -31,7 +29,7 @@ def test_the_readme_links_to_files_that_exist_and_to_every_page():
     assert {f"docs/{page.name}" for page in PAGES[1:]} - links == {"docs/index.md"}
 
 
-def test_the_api_page_names_everything_that_is_exported():
-    text = (ROOT / "docs" / "api.md").read_text()
-    exported = [*conjugacy.__all__, *conjugacy.distributions.__all__]
-    assert [name for name in exported if not re.search(rf"\b{name}\b", text)] == []
+def test_every_page_is_in_the_sites_navigation():
+    listed = set(re.findall(r"\S+\.md$", (ROOT / "mkdocs.yml").read_text(), re.MULTILINE))
+    pages = {page.relative_to(ROOT / "docs").as_posix() for page in (ROOT / "docs").rglob("*.md")}
+    assert pages == listed

@@ -2,7 +2,15 @@
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause; commands print it and exit with code 2."""
+    """Bad input. The message names the cause; commands print it and exit with code 2.
+
+    Example:
+        >>> try:
+        ...     conjugacy.catalog.pair_named("poison")
+        ... except conjugacy.InputError as error:
+        ...     print(error)
+        No pair is named 'poison'. Did you mean 'poisson'? ...
+    """
 
 
 def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:

@@ -12,15 +12,54 @@ __unittest = True  # unittest hides this module's frames, as pytest does for __t
 
 
 class PosteriorMismatch(AssertionError):
-    """The claim is wrong, or the supplied draws are."""
+    """The claim is wrong, or the supplied draws are.
+
+    Example:
+        >>> with pm.Model() as model:
+        ...     p = pm.Beta("p", 1, 1)
+        ...     heads = pm.Binomial("heads", 10, p, observed=7)
+        >>> assert_posterior(model, {"p": stats.beta(7, 3)}, sample=False)
+        Traceback (most recent call last):
+        conjugacy.testing.PosteriorMismatch: FAIL...
+    """
 
 
 class Inconclusive(AssertionError):
-    """The claim was neither confirmed nor refuted."""
+    """The claim was neither confirmed nor refuted.
+
+    Example:
+        Only draws can confirm a claim about moments, and these chains have not mixed.
+
+        >>> with pm.Model() as model:
+        ...     p = pm.Beta("p", 1, 1)
+        ...     heads = pm.Binomial("heads", 10, p, observed=7)
+        >>> claim = {"p": conjugacy.Moments(mean=2 / 3)}
+        >>> drifting = {"p": np.sort(stats.beta(8, 4).rvs((4, 500), random_state=1))}
+        >>> assert_posterior(model, claim, idata=drifting)
+        Traceback (most recent call last):
+        conjugacy.testing.Inconclusive: This does not show that the claim is wrong...
+    """
 
 
 def assert_posterior(model: Any, claim: Mapping[Any, Any], **options: Any) -> "Result":
-    """Raise unless `conjugacy.check`, given the same arguments, says `pass`; return its result."""
+    """Raise unless `conjugacy.check`, given the same arguments, says `pass`; return its result.
+
+    Args:
+        model: The model, as `check` takes it.
+        claim: What is claimed of its posterior, as `check` takes it.
+        **options: Any keywords of `check`.
+
+    Raises:
+        PosteriorMismatch: If the verdict is `fail`.
+        Inconclusive: If it is neither `pass` nor `fail`.
+
+    Example:
+        >>> with pm.Model() as model:
+        ...     p = pm.Beta("p", 1, 1)
+        ...     heads = pm.Binomial("heads", 10, p, observed=7)
+        >>> assert_posterior(model, {"p": stats.beta(8, 4)}, sample=False).verdict
+        'pass'
+    """
     __tracebackhide__ = True
     from conjugacy.harness import check
 

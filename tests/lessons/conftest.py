@@ -1,5 +1,3 @@
-import shutil
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -37,36 +35,3 @@ def exported(tmp_path_factory):
 def _colour(artist):
     colour = artist.get_color() if hasattr(artist, "get_color") else artist.get_facecolor()
     return to_hex(colour).upper()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("there is no chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=Path(chromium), args=flags)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open an address. A request for anything outside `home` is stopped, and fails the test."""
-    context, strays = browser.new_context(), []
-    context.set_default_timeout(180_000)
-
-    def stop(route):
-        strays.append(route.request.url)
-        route.abort()
-
-    def opened(url, home):
-        context.route(lambda address: not address.startswith(home), stop)
-        page = context.new_page()
-        page.goto(url)
-        return page
-
-    yield opened
-    context.close()
-    assert strays == []
