@@ -9,7 +9,7 @@ import xarray
 from numpy.testing import assert_allclose
 
 from conjugacy import tables
-from conjugacy.tables import delimited
+from conjugacy.tables.reading import delimited
 
 PENGUINS = pd.read_csv(tables.PENGUINS.path)
 

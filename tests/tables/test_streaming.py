@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from conjugacy import InputError, tables
-from conjugacy.tables import delimited
+from conjugacy.tables.reading import delimited
 
 
 def in_blocks_of(characters):

@@ -6,7 +6,7 @@ import random
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, Any
 
-from conjugacy.tables.file import File
+from conjugacy.tables import File
 
 if TYPE_CHECKING:
     from conjugacy.harness.chains import Sampler

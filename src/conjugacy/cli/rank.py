@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 from conjugacy import analytic, tables
 from conjugacy.cli import options, output, priors, regression
 from conjugacy.errors import InputError
-from conjugacy.tables.examples import PENGUINS
+from conjugacy.tables import PENGUINS
 
 if TYPE_CHECKING:
-    from conjugacy.tables.file import File
-    from conjugacy.tables.matrices import Design
+    from conjugacy.tables import Design, File
 
 _EXAMPLE = (
     "body_mass_g ~ 1",

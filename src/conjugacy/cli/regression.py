@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 from conjugacy import analytic
 from conjugacy.cli import options, priors
 from conjugacy.errors import InputError
-from conjugacy.tables.examples import MAUNA_LOA, PENGUINS
-from conjugacy.tables.file import File
+from conjugacy.tables import MAUNA_LOA, PENGUINS, File
 
 if TYPE_CHECKING:
     from conjugacy.studies.fit import Fit
-    from conjugacy.tables.matrices import Design, NewRows
+    from conjugacy.tables import Design, NewRows
 
 _EXAMPLES = {"penguins": PENGUINS, "mauna-loa": MAUNA_LOA}
 _MAUNA_LOA_KERNEL = "se + se * periodic(period=1) + matern(nu=1.5)"

@@ -1,7 +1,6 @@
 """Designs from a table and formulas: whole, or in batches that give the same numbers."""
 
 import gc
-import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -13,68 +12,122 @@ import numpy as np
 import pandas as pd
 
 from conjugacy.errors import InputError, require_at_most
-from conjugacy.tables import formulas
-from conjugacy.tables.aliases import quoted
-from conjugacy.tables.columns import Kind
-from conjugacy.tables.encoding import Encoder, Levels, learned_state
-from conjugacy.tables.formulas import Formula
-from conjugacy.tables.header import locate, tidy
+from conjugacy.tables.binding import habits_in, open_for
+from conjugacy.tables.formulas import (
+    Encoder,
+    Levels,
+    ParsedFormula,
+    learned_state,
+)
 from conjugacy.tables.matrices import Design, Origin
-from conjugacy.tables.reading import Reader
-from conjugacy.tables.sources import open_source
+from conjugacy.tables.quoting import quoted
+from conjugacy.tables.reading import Data, Habits, Reader
 
 MAX_CELLS = 1_000_000_000  # of a design held whole
 _BATCH_CELLS = 1 << 22
-_NOTABLE_GAPS = 0.25  # of the rows
-_ROW_NAMES = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
 
-def design(data: Any, formula: str, *, weights: str | None = None, binary: bool = False) -> Design:
-    """The design of a formula on a path, a `File`, or a pandas or Polars frame.
+def design(
+    data: Data,
+    formula: str,
+    *,
+    weights: str | None = None,
+    binary: bool = False,
+    every_row: bool = False,
+) -> Design:
+    """The design matrix and the response that a formula makes of a table.
 
-    Rows with a missing value in a column that is used are dropped and counted. `weights` names a
-    column. With `binary`, a response of two levels is 1 for the later level and 0 for the other.
+    Rows with a missing value in a column that is used are dropped and counted.
+
+    Args:
+        data: A path, a `File`, a pandas or Polars frame, or a dict of columns.
+        formula: Such as "y ~ x + log(z)". It is run as code.
+        weights: The name of a column of positive weights.
+        binary: Whether to code a response of two levels as 1 for the later and 0 for the other.
+        every_row: Whether to keep a row that looks like the total or the mean of others.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> design = tables.design(tables.PENGUINS, "body_mass_g ~ sex")
+        >>> design.names, design.X.shape
+        (('Intercept', 'sex[T.male]'), (333, 2))
     """
-    return designs(data, [formula], weights=weights, binary=binary)[0]
+    return designs(data, [formula], weights=weights, binary=binary, every_row=every_row)[0]
 
 
 def designs(
-    data: Any, formulas: Sequence[str], *, weights: str | None = None, binary: bool = False
+    data: Data,
+    formulas: Sequence[str],
+    *,
+    weights: str | None = None,
+    binary: bool = False,
+    every_row: bool = False,
 ) -> tuple[Design, ...]:
-    """One design for each formula, all on the rows that are complete for every formula."""
-    builder = _Builder(data, formulas, weights, binary)
+    """One design for each formula, all on the rows that are complete for every formula.
+
+    Formulas with the same responses get them in the order of the first formula.
+
+    Args:
+        data: As for `design`.
+        formulas: The formulas.
+        weights: As for `design`.
+        binary: As for `design`.
+        every_row: As for `design`.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> both = tables.designs(tables.PENGUINS, ["body_mass_g ~ 1", "body_mass_g ~ sex"])
+        >>> [design.rows for design in both]
+        [333, 333]
+    """
+    builder = _Builder(data, formulas, weights, binary, every_row)
     return builder.whole(builder.reader)
 
 
 def batches(
-    data: Any, formula: str, *, weights: str | None = None, binary: bool = False
+    data: Data,
+    formula: str,
+    *,
+    weights: str | None = None,
+    binary: bool = False,
+    every_row: bool = False,
 ) -> Iterator[Design]:
     """The rows of `design`, a bounded number at a time. The last batch's origin counts them all.
 
     A large table is read twice if it has levels or transforms to learn, and held whole if its
     formula has Python that may look across rows.
+
+    Args:
+        data: As for `design`.
+        formula: As for `design`.
+        weights: As for `design`.
+        binary: As for `design`.
+        every_row: As for `design`.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> sum(batch.rows for batch in tables.batches(tables.MAUNA_LOA, "co2 ~ year"))
+        521
     """
-    builder = _Builder(data, [formula], weights, binary)
+    builder = _Builder(data, [formula], weights, binary, every_row)
     return builder.stream(builder.formulas[0])
 
 
+def _with_responses_of(first: ParsedFormula, formula: ParsedFormula) -> ParsedFormula:
+    """`b + a ~ x` as `a + b ~ x`, if the first formula has them in that order."""
+    same = set(map(str, first.left)) == set(map(str, formula.left))
+    return replace(formula, left=first.left) if same else formula
+
+
 class _Builder:
-    def __init__(self, data: Any, texts: Sequence[str], weights: str | None, binary: bool) -> None:
+    def __init__(
+        self, data: Data, texts: Sequence[str], weights: str | None, binary: bool, every_row: bool
+    ) -> None:
         extra = [] if weights is None else [weights]
-        named = list(dict.fromkeys(chain(*map(formulas.mentioned, texts), extra)))
-        source = open_source(data, named)
-        spelling = {
-            place: name for name, place in locate(source.header, named, source.name).items()
-        }
-        header = [spelling.get(place, tidy(cell)) for place, cell in enumerate(source.header)]
-        others = [name for name in header if name != weights and not _ROW_NAMES.fullmatch(name)]
-        self.formulas = [formulas.parse(text, others) for text in texts]
-        kinds: dict[str, Kind | None] = {}
-        for factor in (factor for formula in self.formulas for factor in formula.factors):
-            for name in factor.columns:
-                only_marked = factor.levels_of == name and kinds.get(name, "levels") == "levels"
-                kinds[name] = "levels" if only_marked else None
-        self.reader = Reader(source, kinds | dict.fromkeys(extra, "numbers"))
+        source, formulas = open_for(data, texts, extra)
+        self.formulas = [_with_responses_of(formulas[0], formula) for formula in formulas]
+        expected = habits_in(formulas) | dict.fromkeys(extra, Habits("numbers"))
+        self.reader = Reader(source, expected, every_row)
         self.name, self.weights, self.binary = source.name, weights, binary
 
     def whole(self, frames: Iterable[pd.DataFrame]) -> tuple[Design, ...]:
@@ -94,7 +147,7 @@ class _Builder:
             require_at_most(cells, MAX_CELLS, "cells in the design", "`fit` reads any number.")
         return tuple(self._design(encoder, frame) for encoder in encoders)
 
-    def stream(self, formula: Formula) -> Iterator[Design]:
+    def stream(self, formula: ParsedFormula) -> Iterator[Design]:
         frames: Iterator[pd.DataFrame] = iter(self.reader)
         first = list(islice(frames, 1))
         frames = chain(first, frames)
@@ -119,17 +172,20 @@ class _Builder:
             gc.collect(1)  # formulaic leaves each batch's columns in a reference cycle
         yield self._design(encoder, held)
 
-    def _divisible(self, formula: Formula) -> bool:
+    def _divisible(self, formula: ParsedFormula) -> bool:
         """Whether a few rows, given the levels and what transforms learned, encode as in all."""
         return all(
             factor.by_row
             and not factor.makes_levels
-            and (factor.levels_of is None or self._kinds()[factor.levels_of] in ("text", "levels"))
+            and (
+                factor.levels_of is None
+                or self.reader.columns[factor.levels_of].kind in ("text", "levels")
+            )
             for factor in formula.factors
         )
 
     def _survey(
-        self, frames: Iterable[pd.DataFrame], formula: Formula, learning: list[str]
+        self, frames: Iterable[pd.DataFrame], formula: ParsedFormula, learning: list[str]
     ) -> tuple[Levels, dict[str, Any]]:
         """A first pass, which parks on disk the columns that transforms learn from."""
         with ExitStack() as stack:
@@ -156,20 +212,14 @@ class _Builder:
                 seen.setdefault(str(name), set()).update(cells.unique())
         return {name: self.reader.columns[name].ordered(levels) for name, levels in seen.items()}
 
-    def _kinds(self) -> dict[str, Kind | None]:
-        return {name: column.kind for name, column in self.reader.columns.items()}
-
     def _notes(self, encoder: Encoder) -> Iterator[str]:
         """What a reader must know about the columns."""
-        rows, gaps = self.reader.rows, self.reader.gaps
-        total, worst = rows + self.reader.dropped, max(gaps, key=gaps.__getitem__)
-        if gaps[worst] > _NOTABLE_GAPS * total:
-            yield f"Column {worst!r} is missing in {gaps[worst]:,} of the {total:,} rows."
+        yield from self.reader.notes
         for name, levels in encoder.levels.items():
             if len(levels) == 1:
                 level = next(iter(levels))
                 yield f"Column {name!r} has the one level {level!r}, so it explains nothing."
-            elif len(levels) == rows and name in encoder.formula.predictors:
+            elif len(levels) == self.reader.rows and name in encoder.formula.predictors:
                 yield (
                     f"Column {name!r} has another level in every row. If it names the rows, leave "
                     f"it out, as in 'y ~ . - {quoted(name)}'."
@@ -201,4 +251,5 @@ class _Builder:
         y = y[:, 0] if y.shape[1] == 1 else y
         names = encoder.names
         weights = None if self.weights is None else self.reader.weights(frame, self.weights)
-        return Design(X, y, weights, names, responses, origin, encoder, frame, self._kinds())
+        habits = {name: column.habits for name, column in self.reader.columns.items()}
+        return Design(X, y, weights, names, responses, origin, encoder, frame, habits)

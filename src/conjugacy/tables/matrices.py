@@ -9,23 +9,33 @@ import pandas as pd
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
-from conjugacy.tables.aliases import alias, as_label, as_typed
-from conjugacy.tables.batch import RowNumbers
-from conjugacy.tables.columns import Kind
-from conjugacy.tables.encoding import Encoder
-from conjugacy.tables.header import held
-from conjugacy.tables.reading import Reader
-from conjugacy.tables.sources import open_source
+from conjugacy.tables.formulas import Encoder, alias, as_label, as_typed
+from conjugacy.tables.reading import Data, Habits, Reader, RowNumbers, Source, held, open_source
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Which rows of which table a design holds."""
+    """Which rows of which table a design holds, and how they were read.
+
+    Attributes:
+        source: The name of the table.
+        formula: The formula, as it was typed.
+        rows: The number of rows that were used.
+        dropped: The number left out for a missing value in a column that is used.
+        weights: The name of the column of weights, if any.
+        credit: Whose data these are, for a bundled example.
+        notes: What a reader should know, such as that dates were read as years.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> print(tables.design(tables.PENGUINS, "body_mass_g ~ sex").origin)
+        Palmer penguins: 333 rows used, 11 dropped for a missing value
+    """
 
     source: str
     formula: str
     rows: int
-    dropped: int  # for a missing value in a column that is used
+    dropped: int
     weights: str | None = None
     credit: str | None = None
     notes: tuple[str, ...] = ()
@@ -41,17 +51,37 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """Rows to predict at, encoded as the fitted ones were."""
+    """Rows to predict at, encoded as the fitted ones were. `Design.encode` makes them.
+
+    Attributes:
+        X: Their design matrix.
+        weights: Their weights, if the fit had weights and this table has that column.
+        numbers: The number of each row in its table.
+        inputs: The values of the columns that the formula reads.
+        origin: The table's name, and how it was read.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> design = tables.design({"y": [1, 4, 6], "x": [0, 1, 2]}, "y ~ x")
+        >>> new = design.encode({"x": [5, None, 7], "id": ["a", "b", "c"]})
+        >>> new.X.tolist(), new.cells()["id"]
+        ([[1.0, 5.0], [1.0, 7.0]], ['a', 'c'])
+    """
 
     X: Array
-    weights: Array | None  # if the fit had weights, and this table has their column
-    numbers: RowNumbers  # of each row in its table
-    inputs: Mapping[str, list[Any]]  # the columns that were read
+    weights: Array | None
+    numbers: RowNumbers
+    inputs: Mapping[str, list[float | str]]
     origin: Origin
+    _source: Source = field(repr=False)
+
+    def cells(self) -> dict[str, list[object]]:
+        """Every column of the table in these rows, as it was written."""
+        return self._source.cells(self.numbers)
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class CrossSection:
     """The design along one variable, with the others held at typical values."""
 
     label: str
@@ -63,7 +93,22 @@ class Section:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """X, y and weights. y is (rows,), or (rows, responses) if there are several."""
+    """The numbers that a formula makes of a table. `design` builds one.
+
+    Attributes:
+        X: The design matrix, with one row for each complete row of the table.
+        y: The response, of shape (rows,), or (rows, responses) if there are several.
+        weights: Each row's weight, if a column of them was named.
+        names: The names of the columns of X.
+        responses: The names of the responses.
+        origin: Which table these rows come from, and how it was read.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> design = tables.design({"y": [1, 4, 6], "g": ["a", "b", "a"]}, "y ~ g")
+        >>> design.names, design.X.tolist()
+        (('Intercept', 'g[T.b]'), [[1.0, 0.0], [1.0, 1.0], [1.0, 0.0]])
+    """
 
     X: Array = field(repr=False)
     y: Array = field(repr=False)
@@ -73,7 +118,7 @@ class Design:
     origin: Origin
     _encoder: Encoder = field(repr=False)
     _frame: pd.DataFrame = field(repr=False)
-    _kinds: Mapping[str, Kind | None] = field(repr=False)
+    _habits: Mapping[str, Habits] = field(repr=False)
 
     @property
     def formula(self) -> str:
@@ -82,6 +127,11 @@ class Design:
     @property
     def rows(self) -> int:
         return len(self.X)
+
+    @property
+    def numbers(self) -> RowNumbers:
+        """The number of each row in its table, as a spreadsheet shows it."""
+        return self._frame.index.to_numpy()
 
     @property
     def terms(self) -> dict[str, tuple[int, ...]]:
@@ -101,8 +151,12 @@ class Design:
         encoder = replace(self._encoder, right=right)
         return replace(self, X=self.X[:, kept], names=encoder.names, _encoder=encoder)
 
-    def encode(self, data: Any) -> NewRows:
-        """The complete rows of another table, with the levels and transforms of this one."""
+    def encode(self, data: Data) -> NewRows:
+        """The complete rows of another table, with the levels and transforms of this one.
+
+        Args:
+            data: A path, a `File`, a frame or a dict, with the columns of the formula's right side.
+        """
         formula = self._encoder.formula
         for factor in formula.factors:
             if not factor.by_row and set(factor.columns) & set(formula.predictors):
@@ -112,23 +166,26 @@ class Design:
                     "beforehand."
                 )
         source = open_source(data, formula.predictors)
-        kinds: dict[str, Kind | None] = {name: self._kinds[name] for name in formula.predictors}
         weighted = [name for name in [self.origin.weights] if name and held(source.header, [name])]
-        kinds |= dict.fromkeys(weighted, "numbers")
-        reader = Reader(source, kinds)
+        expected = {name: self._habits[name] for name in (*formula.predictors, *weighted)}
+        reader = Reader(source, expected, every_row=True)
         frames = list(reader)
         X = np.concatenate([self._matrix(frame, source.name) for frame in frames])
         whole = pd.concat(frames)
-        inputs = {name: whole[name].tolist() for name in kinds}
-        origin = Origin(source.name, self.formula, len(X), reader.dropped)
+        inputs = {name: whole[name].tolist() for name in expected}
+        origin = Origin(source.name, self.formula, len(X), reader.dropped, notes=reader.notes)
         weights = reader.weights(whole, weighted[0]) if weighted else None
-        return NewRows(X, weights, whole.index.to_numpy(), inputs, origin)
+        return NewRows(X, weights, whole.index.to_numpy(), inputs, origin, source)
 
-    def section(self, points: int = 60) -> Section | None:
-        """Along the first numeric variable, if there is one and new rows can be encoded."""
+    def section(self, points: int = 60) -> CrossSection | None:
+        """The design along its first numeric variable, if it has one and new rows can be encoded.
+
+        Args:
+            points: How many evenly spaced values of that variable to take.
+        """
         formula = self._encoder.formula
         frame = self._frame[list(formula.predictors)]
-        numeric = [name for name in frame if self._kinds[name] == "numbers"]
+        numeric = [name for name in frame if self._habits[name].kind in ("numbers", "dates")]
         if not numeric or not all(factor.by_row for factor in formula.factors):
             return None
         label = next((name for name in numeric if frame[name].nunique() > 2), numeric[0])
@@ -142,7 +199,7 @@ class Design:
             return None
         fixed = [f"{k} = {v:.4g}" if k in numeric else f"{k} = {v}" for k, v in typical.items()]
         words = ", ".join(fixed) if len(fixed) <= 6 else "the others at their medians or modes"
-        return Section(label, x, X, observed, words)
+        return CrossSection(label, x, X, observed, words)
 
     def _matrix(self, frame: pd.DataFrame, name: str) -> Array:
         return self._encoder.matrix(self._encoder.right, frame, name)

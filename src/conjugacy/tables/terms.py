@@ -9,13 +9,13 @@ from formulaic.errors import FormulaicError
 from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.types import Factor
 
-from conjugacy.tables.aliases import as_typed, quoted
-from conjugacy.tables.formulas import mentioned, parse
+from conjugacy.tables.formulas import as_typed, mentioned, parse
 from conjugacy.tables.matrices import Design
+from conjugacy.tables.quoting import quoted
 
 
 @dataclass(frozen=True)
-class Term:
+class FormulaTerm:
     """`needs` are the terms without which a formula would code this one in other columns."""
 
     text: str  # as it is typed in a formula
@@ -33,7 +33,7 @@ def response(design: Design) -> str:
     return " + ".join(map(_typed, design._encoder.formula.left))
 
 
-def terms(design: Design) -> list[Term]:
+def terms(design: Design) -> list[FormulaTerm]:
     """Those that make columns, other than the intercept.
 
     A term with levels gets only the columns that earlier terms leave open: `x:g` stands for x too,
@@ -48,7 +48,7 @@ def terms(design: Design) -> list[Term]:
         if factors and columns:
             parts = [frozenset(factors - set(gone)) for gone in _subsets(factors & levels)]
             needs = {owners.setdefault(part, text) for part in parts if part} - {text}
-            found.append(Term(text, tuple(columns), frozenset(needs)))
+            found.append(FormulaTerm(text, tuple(columns), frozenset(needs)))
     return found
 
 

@@ -18,7 +18,7 @@ from conjugacy.studies.fit.estimates import (
 )
 
 if TYPE_CHECKING:
-    from conjugacy.tables.matrices import Design, NewRows, Section
+    from conjugacy.tables import CrossSection, Design, NewRows
 
 _POINTS_DRAWN = 1_000
 _CURVE_POINTS = 500
@@ -39,7 +39,7 @@ def summarised(batches: Iterable["Design"]) -> tuple["Design", Summary]:
 class Curve:
     """The predictive along one variable, over some of the data."""
 
-    along: "Section"
+    along: "CrossSection"
     predictions: Predictions
     points: Array  # (rows, 2); a continuous response is less the other variables' fitted effects
 

@@ -22,8 +22,8 @@ from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Problem
 from conjugacy.errors import InputError
 from conjugacy.progress import progress
+from conjugacy.tables import Design, NewRows
 from conjugacy.tables import terms as formula_terms
-from conjugacy.tables.matrices import Design, NewRows
 
 MAX_LISTED = 2**16  # subsets; the others still count in every probability and average
 
@@ -179,7 +179,7 @@ def _repeats(designs: Sequence[Design]) -> Iterator[str]:
             )
 
 
-def _left_out(terms: Sequence[formula_terms.Term], collinear: int) -> Iterator[str]:
+def _left_out(terms: Sequence[formula_terms.FormulaTerm], collinear: int) -> Iterator[str]:
     if collinear:
         yield f"Subsets with collinear columns have no g-prior, which leaves out {collinear:,}."
     for term in terms:

@@ -22,11 +22,11 @@ from conjugacy.studies.fit import Fit, Predictions
 from conjugacy.studies.rank import candidates
 from conjugacy.studies.rank import leave_one_out as scores
 from conjugacy.studies.rank.leave_one_out import SampledScore, Score
-from conjugacy.tables.terms import count_named
+from conjugacy.tables import count_named
 
 if TYPE_CHECKING:
     from conjugacy.harness.chains import Sampler
-    from conjugacy.tables.matrices import Design
+    from conjugacy.tables import Design
 
 TOP = 10  # subsets that get leave-one-out scores, which cost a pass over the rows each
 MAX_TOP = 2_000

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from conjugacy.errors import InputError
+from conjugacy.tables.quoting import listed
 
 HEADER_WITHIN_ROWS = 200
 PADDING = " \t\n\r\0\xa0\u2009\u200b\u202f\u3000\ufeff"
@@ -64,13 +65,6 @@ def locate(header: Sequence[str], names: Iterable[str], source: str) -> dict[str
             raise InputError(f"In {source}, {name!r} could be columns {rivals}. Rename one.")
         positions[name] = found[0]
     return positions
-
-
-def listed(items: Iterable[object], most: int = 12) -> str:
-    """The first few items, quoted, for a message."""
-    texts = [repr(str(item)[:60]) for item in items]
-    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + more
 
 
 def _absent(name: str, header: Sequence[str], source: str) -> str:

@@ -3,14 +3,25 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from conjugacy.tables.file import File
+from conjugacy.tables.reading.file import File
 
 _FOLDER = Path(__file__).parent / "data"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Example(File):
-    """A bundled file, with a formula to try on it and the credit that goes wherever it is used."""
+    """A bundled file: `PENGUINS` or `MAUNA_LOA`.
+
+    Attributes:
+        title: Its name in reports.
+        formula: A formula to try on it.
+        credit: Whose data these are, which goes wherever they are used.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> tables.design(tables.MAUNA_LOA, tables.MAUNA_LOA.formula).names
+        ('Intercept', 'year')
+    """
 
     title: str
     formula: str

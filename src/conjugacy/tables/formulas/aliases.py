@@ -9,7 +9,8 @@ import keyword
 import re
 import unicodedata
 
-from formulaic.transforms import TRANSFORMS
+from conjugacy.tables.formulas.functions import FUNCTIONS
+from conjugacy.tables.quoting import is_attribute, quoted
 
 CONTRASTS = frozenset(["Treatment", "Sum", "Helmert", "Diff", "Poly"])
 
@@ -24,7 +25,7 @@ _PIECE = re.compile(
 
 def alias(name: str) -> str:
     """The name itself, if it is harmless."""
-    harmless = _is_variable(name) and name not in TRANSFORMS and not re.search(_ALIAS, name)
+    harmless = _is_variable(name) and name not in FUNCTIONS and not re.search(_ALIAS, name)
     return name if harmless else f"_column_{name.encode(errors='surrogatepass').hex()}_"
 
 
@@ -50,12 +51,6 @@ def as_label(text: str) -> str:
     return as_typed(re.sub(rf"(?<![^:]){_ALIAS}(?![^:\[])", _name, text))
 
 
-def quoted(name: str) -> str:
-    """In backticks, if a formula needs them."""
-    bare = name.isidentifier() or re.fullmatch(r"(?!np\.|contr\.)[A-Za-z][\w.]*", name)
-    return name if bare and not _is_attribute(name) else f"`{name}`"
-
-
 def _name(match: re.Match[str]) -> str:
     return bytes.fromhex(match[1]).decode(errors="surrogatepass")
 
@@ -71,19 +66,17 @@ def _is_inside_c(before: str) -> bool:
     opened: list[str] = []
     for bracket in re.findall(r"\w*\(|\)", before):
         opened = opened[:-1] if bracket == ")" else [*opened, bracket]
-    return opened[-1:] == ["C("]
-
-
-def _is_attribute(word: str) -> bool:
-    return word.endswith((".values", ".cat.codes"))
+    return opened[-1:] in (["C("], ["factor("])
 
 
 def _word(word: str, before: str, after: str) -> str:
     """A column's alias; a function, a setting or a keyword at work stays as it is."""
+    if word == "as.factor":
+        return "factor"
     head, dot, rest = word.partition(".")
     if dot and head in ("np", "contr"):
         return word
-    if re.match(r"\s*([(\[]|=(?!=))", after) or _is_attribute(word):
+    if re.match(r"\s*([(\[]|=(?!=))", after) or is_attribute(word):
         return alias(head) + dot + rest if dot else word
     if word in ("TRUE", "FALSE") and before.endswith("="):
         return word.capitalize()

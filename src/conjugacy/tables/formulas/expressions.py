@@ -2,12 +2,13 @@
 
 import ast
 import builtins
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from formulaic.transforms import TRANSFORMS
 
-from conjugacy.tables.aliases import CONTRASTS, as_label
+from conjugacy.tables.formulas.aliases import CONTRASTS, as_label
+from conjugacy.tables.formulas.functions import ADDED, CONSTANTS, FUNCTIONS, MAKE_LEVELS
 
 # These remember what they learned from the data, such as a mean or knots.
 _LEARNERS = frozenset(["scale", "center", "standardize", "poly", "bs", "cr", "cs", "cc"])
@@ -29,15 +30,23 @@ class Expression:
     has_caret: bool = False
 
 
-def expression(text: str) -> Expression:
-    """Analyse a piece of Python, whose columns are under their aliases."""
+def expression(text: str, table: Collection[str] = ()) -> Expression:
+    """Analyse a piece of Python, whose columns are under their aliases.
+
+    `table` has the names of the table's columns, which tell whether `pi` is one of them.
+    """
     tree = ast.parse(text.strip(), mode="eval").body
     nodes = list(ast.walk(tree))
     calls = [node for node in nodes if isinstance(node, ast.Call)]
-    columns = [as_label(name) for name in _variables(nodes, calls)]
-    marked = isinstance(tree, ast.Call) and _name(tree) == "C"
+    constants = CONSTANTS.keys() - {name.lower() for name in table}
+    columns = [as_label(name) for name in _variables(nodes, calls) if name not in constants]
+    marked = isinstance(tree, ast.Call) and _name(tree) in MAKE_LEVELS
     of_column = marked and bool(calls[0].args) and isinstance(calls[0].args[0], ast.Name)
-    wheres = [call for call in calls if _name(call) in ("np.where", "C") or "astype" in _name(call)]
+    wheres = [
+        call
+        for call in calls
+        if _name(call) in ("np.where", *MAKE_LEVELS) or "astype" in _name(call)
+    ]
     return Expression(
         text,
         tuple(dict.fromkeys(columns)),
@@ -57,7 +66,7 @@ def _variables(nodes: list[ast.AST], calls: list[ast.Call]) -> list[str]:
     """Names that are neither called, nor bound in the expression, nor part of the language."""
     called = {id(call.func) for call in calls}
     # A column may be named like a function, as in I(max - min).
-    settings = {id(arg) for call in calls if _name(call) == "C" for arg in call.args[1:]}
+    settings = {id(arg) for call in calls if _name(call) in MAKE_LEVELS for arg in call.args[1:]}
     settings |= {id(arg) for call in calls if _name(call).endswith("astype") for arg in call.args}
     settings |= {id(keyword.value) for call in calls for keyword in call.keywords}
     names = [node for node in nodes if isinstance(node, ast.Name) and id(node) not in called]
@@ -67,7 +76,7 @@ def _variables(nodes: list[ast.AST], calls: list[ast.Call]) -> list[str]:
         name.id
         for name in names
         if name.id not in bound
-        and not (id(name) in settings and (name.id in TRANSFORMS or hasattr(builtins, name.id)))
+        and not (id(name) in settings and (name.id in FUNCTIONS or hasattr(builtins, name.id)))
     ]
 
 
@@ -77,7 +86,7 @@ def _by_row(call: ast.Call) -> bool:
         return name in _NUMPY_BY_ROW or isinstance(getattr(np, name, None), np.ufunc)
     if owner:
         return owner == "contr" or name in _METHODS_BY_ROW
-    return name in _BY_ROW | _LEARNERS | CONTRASTS
+    return name in ADDED or name in _BY_ROW | _LEARNERS | CONTRASTS
 
 
 def _spans_rows(node: ast.AST) -> bool:

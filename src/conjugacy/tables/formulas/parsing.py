@@ -13,12 +13,12 @@ from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.types import Factor, Token
 
 from conjugacy.errors import InputError
-from conjugacy.tables.aliases import alias, as_label, as_typed, with_aliases
-from conjugacy.tables.expressions import Expression, expression
+from conjugacy.tables.formulas.aliases import alias, as_label, as_typed, with_aliases
+from conjugacy.tables.formulas.expressions import Expression, expression
 
 
 @dataclass(frozen=True)
-class Formula:
+class ParsedFormula:
     """A formula with one `~`, its `.` spelled out."""
 
     text: str
@@ -37,7 +37,7 @@ def mentioned(text: str) -> list[str]:
     return _columns(_tokens(text))
 
 
-def parse(text: str, others: Sequence[str]) -> Formula:
+def parse(text: str, others: Sequence[str]) -> ParsedFormula:
     """Parse a formula. `others` are the columns that `.` may stand for."""
     tokens = _tokens(text)
     responses = _columns(tokens[: [token.token for token in tokens].index("~")])
@@ -47,19 +47,19 @@ def parse(text: str, others: Sequence[str]) -> Formula:
         sides: Any = formulaic.Formula(
             with_aliases(text), _context={"__formulaic_variables_available__": available}
         )
-        left, right = _factors(sides.lhs), _factors(sides.rhs)
+        left, right = _factors(sides.lhs, others), _factors(sides.rhs, others)
     if not left or not len(sides.rhs):
         raise InputError(f"The formula {text!r} needs a term on each side of '~', as in 'y ~ 1'.")
     predictors = tuple(dict.fromkeys(name for factor in right for name in factor.columns))
-    return Formula(text, sides.lhs, sides.rhs, (*left, *right), predictors)
+    return ParsedFormula(text, sides.lhs, sides.rhs, (*left, *right), predictors)
 
 
-def _factors(terms: Any) -> list[Expression]:
+def _factors(terms: Any, table: Sequence[str]) -> list[Expression]:
     factors = dict.fromkeys(factor for term in terms for factor in term.factors)
     return [
         Expression(factor.expr, (as_label(factor.expr),))
         if factor.eval_method is Factor.EvalMethod.LOOKUP
-        else expression(factor.expr)
+        else expression(factor.expr, table)
         for factor in factors
         if factor.eval_method is not Factor.EvalMethod.LITERAL
     ]

@@ -1,7 +1,9 @@
-"""Tables whose columns have types: Parquet files, and pandas and Polars frames."""
+"""Tables whose columns have types: Parquet, Feather and Stata files, and pandas and Polars frames."""
 
+import io
+import struct
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,15 @@ import pandas as pd
 import pyarrow as pa
 
 from conjugacy.errors import InputError
-from conjugacy.tables.batch import Batch, Source
+from conjugacy.tables.reading.source import Batch, Opener, Source
 
 _PARQUET_CELLS = 1 << 21
 
 
-def open_parquet(path: Path, name: str) -> Source:
+def open_parquet(opener: Opener, name: str) -> Source:
     import pyarrow.parquet
 
-    file = pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
+    file = pyarrow.parquet.ParquetFile(opener(), pre_buffer=False, buffer_size=1 << 20)
     header = file.schema_arrow.names
 
     def read(positions: Sequence[int]) -> Iterator[Batch]:
@@ -29,6 +31,29 @@ def open_parquet(path: Path, name: str) -> Source:
             first += len(part)
 
     return Source(name, header, read, file.metadata.num_rows, typed=True)
+
+
+def open_feather(opener: Opener, name: str) -> Source:
+    import pyarrow.feather
+
+    with opener() as stream:
+        table = pyarrow.feather.read_table(stream)
+
+    def read(positions: Sequence[int]) -> Iterator[Batch]:
+        yield Batch({p: table.column(p) for p in positions}, np.arange(1, len(table) + 1))
+
+    return Source(name, table.column_names, read, len(table), typed=True)
+
+
+def open_stata(opener: Opener, name: str) -> Source:
+    """Values that have labels are read as levels with those labels."""
+    try:
+        with opener() as stream:
+            frame = pd.read_stata(io.BytesIO(stream.read()))
+    except (ValueError, struct.error) as error:
+        cause = str(error).strip().split("\n")[0].rstrip(".")
+        raise InputError(f"Cannot read {name} as a Stata file: {cause}.") from None
+    return replace(open_frame(frame), name=name)
 
 
 def open_frame(frame: Any) -> Source:
@@ -60,8 +85,12 @@ def _pandas_column(frame: pd.DataFrame, position: int) -> Any:
         series.cat.categories, pd.IntervalIndex | pd.PeriodIndex
     ):  # as from pd.cut
         series = series.cat.rename_categories(str)
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
     try:
         return pa.array(series, from_pandas=True)
+    except MemoryError:
+        raise
     except (pa.ArrowException, OverflowError):  # numbers and text together
         return pa.array(series.astype("string"), from_pandas=True)
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conjugacy.arrays import Array
-from conjugacy.tables.header import PADDING
+from conjugacy.tables.reading.header import PADDING
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "."])
 _MISSING_NUMBERS = sorted(MISSING | {"None", "none", "na", "Na", "NAN"})

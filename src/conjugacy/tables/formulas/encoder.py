@@ -13,19 +13,18 @@ import pandas as pd
 from formulaic import ModelSpec
 from formulaic.errors import DataMismatchWarning
 from formulaic.parser.types import Factor
-from formulaic.transforms import TRANSFORMS
 from formulaic.utils.stateful_transforms import stateful_eval
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
-from conjugacy.tables.aliases import alias, as_label, as_typed
-from conjugacy.tables.formulas import Formula
-from conjugacy.tables.header import listed
+from conjugacy.tables.formulas.aliases import alias, as_label, as_typed
+from conjugacy.tables.formulas.functions import ADDED, CONSTANTS, FUNCTIONS
+from conjugacy.tables.formulas.parsing import ParsedFormula
+from conjugacy.tables.quoting import listed
 
 MAX_COLUMNS = 10_000
 _WHOLE_LEVEL = re.compile(r"(\)\[(?:T\.)?-?\d+)\.0\]")
 _IN_PLACE_OF = {  # R's functions
-    "factor": "For levels, write C(x)",
     "relevel": "For another reference level, write C(x, Treatment('level'))",
     "cbind": "For several responses, write 'y1 + y2 ~ x'",
     "offset": "Subtract an offset from the response, as in 'I(y - z) ~ x'",
@@ -40,14 +39,19 @@ type Levels = Mapping[str, Mapping[str, Any]]  # column → level as typed → i
 class Encoder:
     """Turns frames of complete rows into X and y."""
 
-    formula: Formula
+    formula: ParsedFormula
     levels: Levels
     left: ModelSpec
     right: ModelSpec
 
     @classmethod
     def fixed_by(
-        cls, frame: pd.DataFrame, formula: Formula, levels: Levels, state: dict[str, Any], name: str
+        cls,
+        frame: pd.DataFrame,
+        formula: ParsedFormula,
+        levels: Levels,
+        state: dict[str, Any],
+        name: str,
     ) -> "Encoder":
         """Whatever `levels` and `state` leave open is learned from `frame`."""
         counts = {
@@ -62,7 +66,7 @@ class Encoder:
         with _evaluating(formula):
             left, right = (
                 ModelSpec(side, na_action="ignore", output="numpy", transform_state=dict(state))
-                .get_model_matrix(frame)
+                .get_model_matrix(frame, context=ADDED | CONSTANTS)
                 .model_spec
                 for side in (formula.left, formula.right)
             )
@@ -90,7 +94,9 @@ class Encoder:
         """One side's columns, every number in them finite."""
         frame = _aliased(leveled(frame, self.levels, name))
         with _evaluating(self.formula):
-            values = np.asarray(side.get_model_matrix(frame).__wrapped__, dtype=float)
+            values = np.asarray(
+                side.get_model_matrix(frame, context=ADDED | CONSTANTS).__wrapped__, dtype=float
+            )
         if not np.isfinite(values).all():
             row, column = np.argwhere(~np.isfinite(values))[0]
             raise InputError(
@@ -100,12 +106,12 @@ class Encoder:
         return values
 
 
-def learned_state(formula: Formula, column: Callable[[str], pd.Series]) -> dict[str, Any]:
+def learned_state(formula: ParsedFormula, column: Callable[[str], pd.Series]) -> dict[str, Any]:
     """What scale(), bs() and the like learn, holding only one factor's columns at a time."""
     state: dict[str, Any] = {}
     for factor in formula.factors:
         if factor.learns:
-            names = TRANSFORMS | {alias(name): column(name) for name in factor.columns}
+            names = FUNCTIONS | CONSTANTS | {alias(name): column(name) for name in factor.columns}
             with _evaluating(formula):
                 stateful_eval(factor.text, names, None, state, None)
     return state
@@ -130,13 +136,13 @@ def leveled(frame: pd.DataFrame, levels: Levels, name: str) -> pd.DataFrame:
 def _aliased(frame: pd.DataFrame) -> pd.DataFrame:
     """Each column under its alias, and under its own name unless that hides a function."""
     columns = {str(name): cells for name, cells in frame.items()}
-    own = {name: cells for name, cells in columns.items() if name not in TRANSFORMS}
+    own = {name: cells for name, cells in columns.items() if name not in FUNCTIONS}
     aliased = own | {alias(name): cells for name, cells in columns.items()}
     return pd.DataFrame(aliased, index=frame.index, copy=False)
 
 
 @contextmanager
-def _evaluating(formula: Formula) -> Iterator[None]:
+def _evaluating(formula: ParsedFormula) -> Iterator[None]:
     """A formula is the user's code, so whatever it raises is bad input."""
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("error", DataMismatchWarning)
@@ -145,10 +151,12 @@ def _evaluating(formula: Formula) -> Iterator[None]:
         except MemoryError:
             raise
         except Exception as error:
+            if isinstance(error.__cause__, MemoryError):  # which formulaic has wrapped
+                raise error.__cause__ from None
             cause = as_typed(str(error.__cause__ or error)).split(". They are being")[0].rstrip(".")
             if "ategor" in cause and not isinstance(error, DataMismatchWarning):
                 cause += ". A column of text cannot be used in arithmetic"
             elif isinstance(error.__cause__, NameError):
-                other = "NumPy's functions are written as in np.sqrt(x)"
+                other = "NumPy's functions are written as in np.arctan(x)"
                 cause += f". {_IN_PLACE_OF.get(str(error.__cause__.name), other)}"
             raise InputError(f"Cannot evaluate the formula {formula.text!r}: {cause}.") from error

@@ -7,7 +7,6 @@ import statistics
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import IO
 
 import charset_normalizer
@@ -16,8 +15,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from conjugacy.errors import InputError
-from conjugacy.tables.batch import Batch, Source, from_cells
-from conjugacy.tables.header import HEADER_WITHIN_ROWS, header_row, held
+from conjugacy.tables.reading.header import HEADER_WITHIN_ROWS, header_row, held
+from conjugacy.tables.reading.source import Batch, Opener, Source, from_cells
 
 BLOCK_CHARACTERS = 1 << 23
 _HEAD_BYTES = 1 << 24
@@ -37,14 +36,13 @@ class _Layout:
 
 
 def open_delimited(
-    path: Path, name: str, wanted: Collection[str], encoding: str | None = None
+    opener: Opener, size: int, name: str, wanted: Collection[str], encoding: str | None = None
 ) -> Source:
     """Find the separator and the header, which is the first row that holds the wanted names."""
-    contents = path if path.is_file() else pa.py_buffer(path.read_bytes())  # a pipe reads once
-    encoding = encoding or _encoding(contents, name)
+    encoding = encoding or _encoding(opener, name)
 
     def opened() -> IO[str]:
-        return io.TextIOWrapper(pa.input_stream(contents), encoding)
+        return io.TextIOWrapper(opener(), encoding)
 
     with opened() as text:
         head = list(islice(text, 2 * HEADER_WITHIN_ROWS))
@@ -62,16 +60,19 @@ def open_delimited(
                 yield batch
                 first += count
 
-    size = path.stat().st_size * len(head) // sum(map(len, head))
-    return Source(name, layout.header[: layout.named], read, size, separator=layout.separator)
+    rows = size * len(head) // sum(map(len, head))
+    return Source(name, layout.header[: layout.named], read, rows, separator=layout.separator)
 
 
-def _encoding(contents: object, name: str) -> str:
-    with pa.input_stream(contents) as stream:
+def _encoding(opener: Opener, name: str) -> str:
+    with opener() as stream:
         head = stream.read(_HEAD_BYTES)
     if len(head) == _HEAD_BYTES:  # end it between characters
         head = head[: (head.rfind(b"\n") + 1) // 4 * 4 if b"\0" in head else head.rfind(b"\n")]
-    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=np.inf)
+    # Left to its defaults, it would obey a cell that happens to say "encoding: cp1252".
+    matches = charset_normalizer.from_bytes(
+        head, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+    )
     if not matches:
         raise InputError(f"{name} is not text in a known encoding. Name it with --encoding.")
     return min((match.encoding for match in matches), key=_ENCODINGS.index)

@@ -1,0 +1,9 @@
+from .aliases import alias as alias
+from .aliases import as_label as as_label
+from .aliases import as_typed as as_typed
+from .encoder import Encoder as Encoder
+from .encoder import Levels as Levels
+from .encoder import learned_state as learned_state
+from .parsing import ParsedFormula as ParsedFormula
+from .parsing import mentioned as mentioned
+from .parsing import parse as parse

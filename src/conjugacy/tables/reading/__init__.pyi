@@ -1,0 +1,13 @@
+from .columns import Habits as Habits
+from .examples import MAUNA_LOA as MAUNA_LOA
+from .examples import PENGUINS as PENGUINS
+from .examples import Example as Example
+from .file import File as File
+from .header import held as held
+from .header import locate as locate
+from .header import tidy as tidy
+from .opening import Data as Data
+from .opening import open_source as open_source
+from .reader import Reader as Reader
+from .source import RowNumbers as RowNumbers
+from .source import Source as Source
