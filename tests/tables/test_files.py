@@ -1,7 +1,11 @@
 """The same table, saved in many ways, gives the same numbers; what is in doubt is refused."""
 
+import errno
 import gzip
+import io
+import lzma
 import unicodedata
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -126,6 +130,91 @@ def test_a_workbook_is_searched_for_the_sheet_and_the_header(tmp_path):
         tables.design(tables.File(path, sheet="Costs"), FORMULA)
 
 
+def workbook(path, **sheets):
+    """Each sheet is (its state, the one value of y in it)."""
+    book = openpyxl.Workbook()
+    for title, (state, y) in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = state
+        sheet.append(["y"])
+        sheet.append([y])
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_by_name(tmp_path, state):
+    path = workbook(tmp_path / "data.xlsx", old=(state, 1), new=("visible", 2))
+    design = tables.design(path, "y ~ 1")
+    assert (design.y.tolist(), design.origin.notes) == ([2], ())
+    assert tables.design(tables.File(path, sheet="old"), "y ~ 1").y.tolist() == [1]
+    with pytest.raises(InputError, match="only the hidden sheet 'old'"):
+        tables.design(workbook(path, old=(state, 1)), "y ~ 1")
+
+
+def test_several_sheets_that_match_are_named(tmp_path):
+    path = workbook(tmp_path / "data.xlsx", May=("visible", 1), June=("visible", 2))
+    assert "'May' was read, and not 'June'" in tables.design(path, "y ~ 1").origin.notes[0]
+
+
+def test_feather_and_stata(tmp_path):
+    pd.DataFrame(FRAME).to_feather(tmp_path / "data.feather")
+    assert_is_the_clean_table(tmp_path / "data.feather")
+    frame = pd.DataFrame(FRAME).rename(columns={"floor area": "floor_area"})
+    frame.astype({"town": "category"}).to_stata(tmp_path / "data.dta", version=118)
+    assert_is_the_clean_table(tmp_path / "data.dta")
+
+
+def test_archives(saved, tmp_path):
+    assert_is_the_clean_table(saved(lzma.compress(SEMICOLONS.encode()), "data.csv.xz"))
+    pd.DataFrame(FRAME).to_excel(tmp_path / "data.xlsx")
+    pd.DataFrame(FRAME).to_parquet(tmp_path / "data.parquet")
+    for member in (saved(CLEAN), tmp_path / "data.xlsx", tmp_path / "data.parquet"):
+        with zipfile.ZipFile(path := tmp_path / "data.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.write(member, f"export/{member.name}")
+            archive.writestr("__MACOSX/export/._data", "x")
+        assert_is_the_clean_table(path)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("other.csv", CLEAN)
+    with pytest.raises(InputError, match=r"must hold one table.*'other.csv'"):
+        tables.design(path, FORMULA)
+
+
+def test_standard_input_can_be_read_twice(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    new = tables.design(FRAME, FORMULA).encode("-")
+    assert new.origin.source == "standard input"
+    assert new.cells()["größe"] == ["1.5", "-2.25", "4.125"]
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.sav", "SPSS"), ("a.RData", "R"), ("a.rds", "R")])
+def test_a_format_that_is_not_read_is_named(saved, name, kind):
+    with pytest.raises(InputError, match=f"it is an {kind} ") as caught:
+        tables.design(saved(bytes(range(256)), name), "y ~ x")
+    assert "--encoding" not in str(caught.value)
+
+
+def test_a_cell_cannot_declare_the_encoding(saved):
+    assert_is_the_clean_table(saved("# encoding: cp1252\n" + CLEAN))
+
+
+def test_running_out_of_memory_is_not_bad_input(saved, monkeypatch):
+    with pytest.raises(MemoryError):
+        tables.design({"y": [1], "x": [2]}, "y ~ I(x + np.zeros(2**58).sum())")
+
+    def exhausted(*args):
+        raise OSError(errno.ENOMEM, "Cannot allocate memory")
+
+    monkeypatch.setattr("pyarrow.csv.read_csv", exhausted)
+    with pytest.raises(MemoryError):
+        tables.design(saved(CLEAN), FORMULA)
+
+
+def test_a_source_line_under_the_table_is_a_row_without_values(saved):
+    design = tables.design(saved("y,x\n1,2\n5,3\nSource: our own survey,\n"), "y ~ x")
+    assert (design.y.tolist(), design.origin.dropped) == ([1, 5], 1)
+
+
 def test_a_frame_keeps_its_own_order_of_levels():
     town = pd.Categorical(FRAME["town"], ["Zürich", "Bern"])
     assert tables.design(FRAME | {"town": town}, FORMULA).names[-1] == "town[T.Bern]"
@@ -151,7 +240,6 @@ def test_none_is_a_level_and_true_is_one(saved):
     [
         ("y,x\n1,2\n2,2mg\n3,4\n", r"row 3, column 'x': '2mg' is not a number.*C\(x\)"),
         ("Title\n\ny,x\n1,2\n\n2,?\n3,?\n4,?\n", r"row 6, column 'x': '\?' is not a number"),
-        ("y,x\n1,5%\n2,7%\n", "row 2, column 'x': '5%' is not a number"),
         ("y,x\n" + "".join(f"1,{n} kg\n" for n in range(20)), "row 2, column 'x': '0 kg'"),
         ('y,x\n1.5,12\n2,"1,234"\n', "row 3, column 'x': '1,234' could be 1234 or"),
         ('y,x\n"1,5","2,500"\n2,"1,234"\n', "row 2, column 'x': '2,500' could be"),
@@ -166,7 +254,7 @@ def test_none_is_a_level_and_true_is_one(saved):
         ('y,x,z\n1,2,"a\n4,5,b\n6,7,c\n', "row 2: a quotation mark is out of place"),
         ("y,x\n1,2\n2,inf\n", "row 3: x is inf"),
         ("y,x\n1,Male\n2,male\n", "row 3, column 'x': 'male' differs from 'Male'"),
-        ("who,y,x\na,1,2\nb,3,4\nTotal,4,6\n", "row 4: 'Total' marks it as a summary"),
+        ("who,y,x\na,1,2\nb,3,4\nTotal,4,6\n", "row 4: it holds the total"),
         ("y,x,x\n1,2,3\n", r"'x' could be columns 2 \('x'\) and 3"),
         ("y,xx\n1,2\n", r"no column 'x'. Did you mean xx\? Its columns are 'y', 'xx'"),
         ("y,x\n1,\n2,NA\n", "no complete row: column 'x' is missing in 2 of 2"),
@@ -186,7 +274,11 @@ def test_a_stated_decimal_mark_settles_the_doubt(saved, mark, value):
     assert tables.design(file, "y ~ x").X[0, 1] == value
 
 
-@pytest.mark.parametrize("name", ["absent.csv", "broken.xlsx", "broken.parquet", "."])
+@pytest.mark.parametrize(
+    "name",
+    ["absent.csv", "broken.xlsx", "broken.parquet", "."]
+    + [f"broken.{suffix}" for suffix in ("dta", "feather", "zip", "csv.xz")],
+)
 def test_an_unreadable_file_is_bad_input(saved, tmp_path, name):
     if "broken" in name:
         saved("y,x\n1,2\n", name)
@@ -194,8 +286,6 @@ def test_an_unreadable_file_is_bad_input(saved, tmp_path, name):
         tables.design(tmp_path / name, "y ~ x")
 
 
-def test_dates_and_identifiers_are_refused():
-    with pytest.raises(InputError, match="column 'x': it holds dates"):
-        tables.design({"y": [1, 2], "x": pd.to_datetime(["2020-01-01", "2021-01-01"])}, "y ~ x")
+def test_identifiers_are_refused():
     with pytest.raises(InputError, match="10,001 levels in column 'x' is past the limit"):
         tables.design({"y": np.zeros(10_001), "x": [f"id{n}" for n in range(10_001)]}, "y ~ x")

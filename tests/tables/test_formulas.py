@@ -82,14 +82,13 @@ def test_a_response_of_two_levels_is_coded_on_request():
         ("y ~ 0", "a term on each side"),
         ("y ~ x +", "Cannot read the formula"),
         ("y ~ log(x", "Cannot read the formula"),
-        ("y ~ sqrt(x)", r"np\.sqrt"),
+        ("y ~ arctan(x)", r"np\.arctan"),
         ("y ~ log(g)", "column of text"),
         ("y ~ log(x - 1)", r"row 1: log\(x - 1\) is -inf"),
         ("y ~ C(g, levels=['a', 'b'])", "outside of the nominated levels"),
         ("g ~ x", "holds text"),
         ("y ~ 2:x", "2 is not a term"),
         ("y ~ x/100", r"as in I\(x / 100\)"),
-        ("y ~ factor(x)", r"write C\(x\)"),
         ("cbind(y, z) ~ x", "several responses"),
         ("y ~ I(scale^2)", r"In I\(scale\^2\)"),
         (DATA, "The data come first"),
@@ -189,12 +188,30 @@ def test_the_bins_of_pandas_are_levels_in_their_order():
     assert tables.design(data, "y ~ bin").names[1:] == ("bin[T.(5, 10]]", "bin[T.(10, 50]]")
 
 
-@pytest.mark.parametrize("day", ["2020-01-0{}", "0{}/02/2020", "{}.2.20", "2020-01-0{} 12:00:00"])
-def test_dates_in_text_are_levels_only_on_request(saved, day):
-    path = saved("y;day\n" + "".join(f"{n};{day.format(n)}\n" for n in (1, 2, 3)) + "4;NA\n")
-    with pytest.raises(InputError, match=r"row 2, column 'day': it holds dates.*C\(day\)"):
-        tables.design(path, "y ~ day")
-    assert tables.design(path, "y ~ C(day)").X.shape == (3, 3)
+def test_common_functions_and_pi_need_no_prefix():
+    x = np.array(DATA["x"])
+    design = tables.design(DATA, "y ~ 0 + sqrt(x) + log1p(x) + sin(2 * pi * x / 7) + scale(pi * x)")
+    expected = [np.sqrt(x), np.log1p(x), np.sin(2 * np.pi * x / 7), (x - 4) / x.std(ddof=1)]
+    assert_allclose(design.X.T, expected, atol=1e-15)
+    assert_allclose(design.encode(DATA).X, design.X)
+
+
+def test_a_column_named_pi_comes_before_the_constant():
+    assert tables.design({"y": [1, 2], "pi": [4, 9]}, "y ~ 0 + sqrt(pi)").X.tolist() == [[2], [3]]
+
+
+@pytest.mark.parametrize("function", ["factor", "as.factor"])
+def test_factor_makes_levels(function):
+    data = {"y": DATA["y"], "factor": DATA["scale"]}
+    design = tables.design(data, f"y ~ {function}(factor)")
+    assert design.names[1] == "factor(factor)[T.2008]"
+    assert design.encode({"factor": [2008, 2007]}).X.tolist() == [[1, 1], [1, 0]]
+
+
+def test_formulas_may_list_their_responses_in_either_order():
+    first, second = tables.designs(DATA, ["y + z ~ 1", "z + y ~ x"])
+    assert second.responses == first.responses == ("y", "z")
+    assert second.y.tolist() == first.y.tolist()
 
 
 def test_a_column_named_1_is_not_the_intercept():

@@ -1,6 +1,7 @@
 """The `conjugacy` command. Each subcommand is a module with `configure(parser)` and `run(args)`."""
 
 import argparse
+import errno
 import gc
 import importlib
 import io
@@ -64,9 +65,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _stop("interrupted", INTERRUPTED)
     except BrokenPipeError:
         return _stop("", CLOSED_PIPE)
-    except OSError as error:
-        return _stop(f"error: {error}", BAD_INPUT)
-    except MemoryError:
+    except (OSError, MemoryError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOMEM:
+            return _stop(f"error: {error}", BAD_INPUT)
         return _stop("error: out of memory. Use fewer rows, columns or draws.", CRASH)
     except BaseException:
         with suppress(OSError):

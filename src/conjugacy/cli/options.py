@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from conjugacy.harness.chains import Sampler
 
 _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+_ORDERS = {"day-first": True, "month-first": False}
 
 
 def add_output(parser: ArgumentParser, csv: bool = False) -> None:
@@ -60,15 +61,17 @@ def add_table(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
     add("--weights", metavar="COLUMN", help="a column that multiplies each row's noise precision")
     add("--decimal", type=_mark, metavar="{point,comma}", help="the decimal mark, if in doubt")
-    add("--sheet", metavar="NAME", help="of a workbook (default: the first that has the columns)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first visible one that fits)")
     add("--encoding", type=_encoding, metavar="NAME", help="if not Unicode or Windows-1252")
+    add("--dates", choices=_ORDERS, help="how to read 01/02/2024, if in doubt")
+    add("--every-row", action="store_true", help="keep a row that looks like a total or a mean")
 
 
 def table(args: Namespace, path: Any) -> File:
     """The file at `path`, read as the options say. A bundled example stays as it is."""
     if isinstance(path, File):
         return path
-    return File(path, decimal=args.decimal, sheet=args.sheet, encoding=args.encoding)
+    return File(path, args.decimal, args.sheet, args.encoding, _ORDERS.get(args.dates))
 
 
 def finite(text: str) -> float:

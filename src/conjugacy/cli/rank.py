@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
     from conjugacy.studies.rank import candidates, ranking
 
     ranking.require_sound(formulas, args.subsets, args.top)
-    designs = tables.designs(data, formulas, weights=args.weights)
+    designs = tables.designs(data, formulas, weights=args.weights, every_row=args.every_row)
     widest = candidates.widest(designs)
     with regression.in_command_terms(widest):
         prior, words, notes = _prior(args, widest, any("1" in design.terms for design in designs))

@@ -70,7 +70,11 @@ def table_and_formula(args: Namespace) -> tuple[File, str]:
 
 def reading(args: Namespace) -> dict[str, Any]:
     """The keywords of `tables.design`."""
-    return {"weights": args.weights, "binary": priors.family(args) is priors.LOGISTIC}
+    return {
+        "weights": args.weights,
+        "every_row": args.every_row,
+        "binary": priors.family(args) is priors.LOGISTIC,
+    }
 
 
 def for_model(args: Namespace, design: "Design") -> "Design":

@@ -148,6 +148,7 @@ def rank(
     subsets: bool = False,
     top: int | None = None,
     weights: str | None = None,
+    every_row: bool = False,
     sample: bool = False,
     sampler: "Sampler | None" = None,
     seed: int | None = None,
@@ -164,7 +165,7 @@ def rank(
     require_sound(texts, subsets, top)
     if prior is not None:
         require_rankable(prior)
-    designs = tables.designs(data, texts, weights=weights)
+    designs = tables.designs(data, texts, weights=weights, every_row=every_row)
     ranking = rank_designs(designs, prior, subsets=subsets, top=top)
     return with_draws(ranking, sampler, seed) if sample else ranking
 

@@ -97,7 +97,9 @@ class Column:
 
     def without_unit(self, cells: Any, rows: RowNumbers) -> Any:
         """The cells, less the currency or per cent sign that all of them have, if they do."""
-        if self.kind not in (None, "numbers") or "string" not in str(cells.type):
+        if self.kind not in (None, "numbers") or not str(cells.type).startswith(
+            ("string", "large_string")
+        ):
             return cells
         cells = cells.cast(pa.string())
         if self.unit is None and (texts := _first_texts(cells)):

@@ -134,7 +134,8 @@ def _seconds(parts: Any) -> Array:
 def _years(seconds: Array) -> Array:
     """Seconds since 1970 as the year, plus the share of that year that has passed."""
     year = np.floor(np.nan_to_num(seconds)).astype("datetime64[s]").astype("datetime64[Y]")
-    start, end = (edge.astype("datetime64[s]").astype(float) for edge in (year, year + 1))
+    edges = (year, year + np.timedelta64(1, "Y"))
+    start, end = (edge.astype("datetime64[s]").astype(float) for edge in edges)
     return 1970 + year.astype(float) + (seconds - start) / (end - start)
 
 

@@ -1,4 +1,4 @@
-"""Tables whose columns have types: Parquet, Feather and Stata files, and pandas and Polars frames."""
+"""Tables whose columns have types: Parquet, Feather and Stata files, and frames."""
 
 import io
 import struct

@@ -18,11 +18,12 @@ from conjugacy.tables.reading.outline import EDGE_ROWS, Outline
 _DECISIVE = 1e4  # the weight at which a row is refused
 _LABELLED = 1e4  # the weight of a label such as "Total"
 _UNLABELLED = 100  # of an empty cell in a column that names every other row
+_USUAL_PLACE = 5  # of a total that stands above or under the whole table
 _MISMATCH = 0.2  # of a column that does not hold the summary
 _TELLING = 0.05  # a match that is likelier than this by chance has no weight
 _SHORT_RUN, _SHORT_RUNS_WITHIN = 24, 120
 
-_TOTAL = r"(grand |sub-? ?)?totals?|totale|totaal|totalt|gesamt|insgesamt|(zwischen)?summe|[合总總小][计計]|итого"
+_TOTAL = r"(grand |sub-? ?)?total[set]?|totaal|(ins)?gesamt|(zwischen)?summe|[合总小][计計]|итого"
 _MEAN = r"mean|average|avg|median|mittelwert|durchschnitt|moyenne|promedio|平均"
 _OTHER = r"all|sum|overall|world|combined|s\.?d|std|st\.? ?dev|standard deviation"
 _LABEL = re.compile(rf"(?i)(?<![^\W_])({_TOTAL}|{_MEAN}|{_OTHER})(?![^\W_])")
@@ -84,7 +85,10 @@ class _Scale:
     def __init__(self, outline: Outline) -> None:
         values = outline.values
         self.rounding = _last_place(values)
-        self.step = np.array([_step(v, r) for v, r in zip(values.T, self.rounding.T, strict=True)])
+        self.finest = np.where(np.isfinite(values), self.rounding, 1).min(axis=0)
+        self.step = np.array(list(map(_step, values.T, self.finest)))
+        usual = np.ma.median(np.ma.array(self.rounding, mask=np.isnan(values)), axis=0).filled(0)
+        self.resolution = np.maximum(self.step, np.minimum(self.rounding, usual))
         self.least_chance = np.column_stack([_recurrence(column) for column in values.T])
         # A row near the mean of one column is near the mean of any column that follows it closely.
         ranks = np.argsort(np.argsort(values[outline.single], axis=0), axis=0)
@@ -109,15 +113,16 @@ def _by_numbers(outline: Outline, scale: _Scale) -> tuple[int, str] | None:
         gap, noise = np.abs(value - target), 1e-7 * np.abs(value)
         close = (gap <= scale.rounding[row] / 2 + slack + 10 * noise) & (count > 1)
         spread = np.maximum(sd * narrowing, scale.step)
-        # Cauchy's density, which leaves room for outliers
-        density = spread / (np.pi * (spread**2 + (value / rows[:, None] - mean) ** 2))
-        width = np.maximum(np.maximum(2 * gap, noise), scale.step)
+        # The density of Student's t, whose tails leave room for outliers
+        z2 = ((value / rows[:, None] - mean) / spread) ** 2
+        density = np.where(count > 4, (2 + z2) ** -1.5, 1 / (np.pi * (1 + z2))) / spread
+        width = np.maximum(np.maximum(2 * gap, noise), scale.resolution[row])
         least = scale.least_chance[row]
         return np.where(close & allowed[:, None], np.fmax(width * density, least), np.nan)
 
     anywhere, outside = np.ones(len(row), bool), ~inside & (rows == 1)
-    totals = chance(total, anywhere, slack=scale.step * np.sqrt(count))
-    means = chance(mean, outside, scale.own_share, scale.step / np.sqrt(count))
+    totals = chance(total, anywhere, slack=scale.finest * np.sqrt(count))
+    means = chance(mean, outside, scale.own_share, scale.finest / np.sqrt(count))
     sds = np.fmin(chance(sd, at_edge), chance(sd * np.sqrt(1 - 1 / count), at_edge))
     labelled = outline.rare_label(row, start, stop, is_summary_label)
     prior = np.where(labelled, _LABELLED, np.where(outline.unnamed[row], _UNLABELLED, 1)) / among
@@ -135,10 +140,11 @@ def _by_numbers(outline: Outline, scale: _Scale) -> tuple[int, str] | None:
         # One cell that is a mean may have been filled in with it, and shares add up to the same.
         every_column = ~missed[:, : outline.used].any(axis=1)
         several = labelled | ((own < telling).sum(axis=1) > 1)
+        weight *= np.where(at_edge & (name == "total"), _USUAL_PLACE, 1)
         weight *= ((rows == 1) | (every_column & several)) if name == "total" else every_column
         weight *= (~np.isnan(own[:, : outline.used])).any(axis=1) | several
         if len(found := np.flatnonzero(weight >= _DECISIVE)):
-            best = found[np.argmax(weight[found])]
+            best = min(found, key=lambda guess: (row[guess], -weight[guess]))
             held = [outline.names[j] for j in np.flatnonzero(~np.isnan(own[best]))]
             return outline.numbers[row[best]], _reason(outline, name, held, *guesses[:, best])
     return None
@@ -181,13 +187,12 @@ def _last_place(values: Array) -> Array:
     return place
 
 
-def _step(column: Array, last_place: Array) -> float:
+def _step(column: Array, last_place: float) -> float:
     """The distance between neighbouring values that the column could hold."""
-    known = np.isfinite(column)
-    distinct = np.unique(column[known])
+    distinct = np.unique(column[np.isfinite(column)])
     if len(distinct) < 2:
         return 0.0
-    step = last_place[known].min()
+    step = last_place
     if step and np.abs(distinct).max() < 1e15 * step:
         step *= np.gcd.reduce(np.round(distinct / step).astype(np.int64))
     return max(step, _usual_gap(distinct, step))

@@ -63,7 +63,8 @@ def _sheets(book: CalamineWorkbook, name: str, wanted: Collection[str]) -> list[
 def _rows(
     book: CalamineWorkbook, title: str, decimal: str, most: int | None = None
 ) -> list[list[str]]:
-    cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False, nrows=most)
+    sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+    cells = sheet.to_python(skip_empty_area=False, nrows=most)
     return [[_text(cell, decimal) for cell in row] for row in cells] or [[""]]
 
 
