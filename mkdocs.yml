@@ -61,6 +61,7 @@ nav:
   - Start: index.md
   - Checking:
       - checking.md
+      - other-libraries.md
       - verdict.md
       - calibration.md
       - suite.md

@@ -5,6 +5,7 @@ from . import models as models
 from . import tables as tables
 from . import testing as testing
 from .errors import InputError as InputError
+from .harness import LogDensity as LogDensity
 from .harness import Moments as Moments
 from .harness import Result as Result
 from .harness import Sampler as Sampler

@@ -2,6 +2,7 @@ from .chains import Sampler as Sampler
 from .checking import check as check
 from .checking import chosen_seed as chosen_seed
 from .claims import Moments as Moments
+from .density import LogDensity as LogDensity
 from .figures import Contour as Contour
 from .figures import Curve as Curve
 from .figures import Row as Row

@@ -82,7 +82,7 @@ def check(
         witness = Witness()
         if idata is not None:
             witness = SuppliedDraws(supplied(idata, density, names), density)
-        elif sample:
+        elif sample and (sample_from is not None or density.for_sampler):
             source, rng = _stand_in(sample_from, density), np.random.default_rng(seed).spawn(1)[0]
             witness = OwnChains(density, source, names, sampler or Sampler(), rng, exact)
         with sparing_threads(density):

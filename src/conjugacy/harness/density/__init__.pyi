@@ -1,3 +1,4 @@
+from .function import LogDensity as LogDensity
 from .places import every_state as every_state
 from .places import generic_points as generic_points
 from .points import Points as Points
