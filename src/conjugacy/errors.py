@@ -1,5 +1,11 @@
 """The error raised for everything that the user can mend."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_SPELLING: ContextVar[Mapping[str, str]] = ContextVar("spelling")
+
 
 class InputError(ValueError):
     """Bad input. The message names the cause; commands print it and exit with code 2.
@@ -11,6 +17,21 @@ class InputError(ValueError):
         ...     print(error)
         No pair is named 'poison'. Did you mean 'poisson'? ...
     """
+
+
+def keyword(name: str) -> str:
+    """A keyword for use in a message, as the user types it: `prior_sd`, or else `--prior-sd`."""
+    return _SPELLING.get({}).get(name, name)
+
+
+@contextmanager
+def spelling(options: Mapping[str, str]) -> Iterator[None]:
+    """Within this block, messages name a command's options in place of the library's keywords."""
+    token = _SPELLING.set(options)
+    try:
+        yield
+    finally:
+        _SPELLING.reset(token)
 
 
 def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:

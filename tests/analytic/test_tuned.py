@@ -105,7 +105,7 @@ def test_ard_prunes_and_is_no_lower_than_scikit_learn():
     assert_allclose(ours.mean, theirs.coef_, atol=1e-6)
     assert ours.pruned == tuple(np.flatnonzero(theirs.coef_ == 0)) != ()
     assert np.isinf(ours.prior_precision[list(ours.pruned)]).all()
-    assert f"'{'abcdefgh'[ours.pruned[0]]}'" in ours.notes("abcdefgh")[0]
+    assert f"'{'abcdefgh'[ours.pruned[0]]}'" in ours.for_columns("abcdefgh").notes()[0]
 
 
 def test_no_convergence_is_said(monkeypatch):

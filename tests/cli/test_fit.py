@@ -99,7 +99,7 @@ def test_each_of_several_responses_has_its_own_least_squares(run):
 
 def test_a_process_with_a_linear_kernel_predicts_as_the_regression_does(small):
     shared = ["--noise-sd", "0.5", "--predict", "new.csv", "--json"]
-    process = small("--kernel", "linear(sd=2)", *shared).json
+    process = small("--kernel", "linear(sd=2)", "--mean-function", "zero", *shared).json
     weights = small("--prior-sd", "2", *shared, formula="y ~ 0 + x").json
     assert process["coefficients"] == {}
     for key in ("mean", "sd", "upper"):
@@ -173,7 +173,7 @@ def test_names_stay_text_in_every_format(run):
         ("--model linear --kernel se", "--kernel does not apply"),
         ("--noise-shape 2", "both --noise-shape and --noise-scale"),
         ("--noise-shape 2 --noise-scale 1,2", "--noise-scale"),
-        ("--model student", "needs --prior-sd"),
+        ("--model laplace", "needs --prior-sd"),
         ("--model logistic", "0"),
         ("--kernel nonesuch", "nonesuch"),
         ("--prior-mean -1,2,3", "not 3"),
@@ -213,9 +213,8 @@ def test_an_infinite_prior_sd_is_flat_and_a_flat_prior_takes_no_mean(run):
     run("fit", "--prior-mean", 4000).assert_refused("--prior-mean needs --relative-sd")
 
 
-@pytest.mark.parametrize("model", ["laplace", "student"])
-def test_an_approximation_warns_of_a_contradicted_prior(run, model):
-    words = ["fit", "body_mass_g ~ sex", "--model", model, "--json", "--prior-sd"]
+def test_an_approximation_warns_of_a_contradicted_prior(run):
+    words = ["fit", "body_mass_g ~ sex", "--model", "laplace", "--json", "--prior-sd"]
     assert "contradict the prior" in run(*words, 2).json["warnings"][0]
     assert run(*words, 5000).json["warnings"] == []
     run(*words, "inf,5").assert_refused("no flat prior")

@@ -134,10 +134,10 @@ def test_an_intercept_alone_predicts_at_every_new_row(saved):
         assert design.encode(new).X.tolist() == [[1], [1]]
 
 
-def test_without_its_intercept_a_design_keeps_its_coding():
-    design = tables.design(DATA, "y ~ center(x) + g").without_intercept()
-    assert design.names == ("center(x)", "g[T.b]", "g[T.c]")
-    assert design.encode({"g": ["b"], "x": [5]}).X.tolist() == [[1, 1, 0]]
+def test_a_kernels_inputs_have_no_intercept_and_every_level():
+    design = tables.design(DATA, "y ~ center(x) + g").as_inputs()
+    assert design.names == ("center(x)", "g[a]", "g[b]", "g[c]")
+    assert design.encode({"g": ["b"], "x": [5]}).X.tolist() == [[1, 0, 1, 0]]
 
 
 def test_a_section_follows_one_variable_through_its_terms():
@@ -218,7 +218,7 @@ def test_a_column_named_1_is_not_the_intercept():
     design = tables.design(pd.DataFrame([[5, 2], [7, 3]]).assign(y=[0, 1]), "y ~ .")
     assert (design.names, design.X.tolist()) == (("Intercept", "0", "1"), [[1, 5, 2], [1, 7, 3]])
     assert design.terms == {"1": (0,), "0": (1,), "`1`": (2,)}
-    assert design.without_intercept().names == ("0", "1")
+    assert design.as_inputs().names == ("0", "1")
 
 
 @pytest.mark.parametrize(

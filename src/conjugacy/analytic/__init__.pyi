@@ -8,6 +8,7 @@ from .beta import BetaBernoulli as BetaBernoulli
 from .beta import BetaBinomial as BetaBinomial
 from .beta import BetaGeometric as BetaGeometric
 from .beta import BetaNegativeBinomial as BetaNegativeBinomial
+from .conflict import Conflict as Conflict
 from .dirichlet import DirichletCategorical as DirichletCategorical
 from .dirichlet import DirichletMarkov as DirichletMarkov
 from .dirichlet import DirichletMultinomial as DirichletMultinomial
@@ -30,7 +31,6 @@ from .inverse_gamma import InverseGammaNormal as InverseGammaNormal
 from .inverse_gamma import InverseGammaRayleigh as InverseGammaRayleigh
 from .inverse_gamma import InverseGammaWeibull as InverseGammaWeibull
 from .linear.base import LinearRegression as LinearRegression
-from .linear.conflict import Conflict as Conflict
 from .linear.evidence_mismatch import evidence_mismatch as evidence_mismatch
 from .linear.g_prior import GPriorRegression as GPriorRegression
 from .linear.known_noise import KnownNoiseRegression as KnownNoiseRegression
@@ -49,6 +49,7 @@ from .multivariate import MultivariateUnknownCovariance as MultivariateUnknownCo
 from .normal import LogNormal as LogNormal
 from .normal import NormalKnownVariance as NormalKnownVariance
 from .normal import NormalUnknownVariance as NormalUnknownVariance
+from .regression import Regression as Regression
 from .selection.subsets import Subsets as Subsets
 from .selection.subsets import all_subsets as all_subsets
 from .tuned.regression import TunedRegression as TunedRegression

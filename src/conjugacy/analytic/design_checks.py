@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from conjugacy.analytic.validation import finite_array, float_array, require_each
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
+from conjugacy.labels import require_same_rows
 
 # A covariance matrix of this many columns takes 800 MB.
 MAX_COLUMNS = 10_000
@@ -17,18 +18,6 @@ type Names = Sequence[str] | None
 
 def column_name(index: int, names: Names) -> str:
     return f"column {index}" if names is None else f"'{names[index]}'"
-
-
-def column_labels(X: ArrayLike, earlier: tuple[str, ...] = ()) -> tuple[str, ...]:
-    """A data frame's names. Columns count by position, so a shuffle of the earlier is refused."""
-    labels = tuple(map(str, getattr(X, "columns", ())))
-    if labels != earlier and sorted(labels) == sorted(earlier):
-        place = next(index for index, name in enumerate(labels) if name != earlier[index])
-        raise InputError(
-            f"The frame's columns are in another order than those fitted: column {place} is "
-            f"{labels[place]!r}, and was {earlier[place]!r}. Put them in the fitted order."
-        )
-    return earlier or labels
 
 
 def checked_weights(weights: ArrayLike | None, rows: int) -> Array:
@@ -69,6 +58,7 @@ def checked_rows(
     X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None
 ) -> tuple[Array, Array, Array]:
     """Finite X (N, D), y (N,) or (N, K), and positive weights (N,)."""
+    require_same_rows(X=X, y=y, weights=weights)
     X, y = shaped_rows(X, y)
     return finite_array(X, "X"), finite_array(y, "y"), checked_weights(weights, len(X))
 

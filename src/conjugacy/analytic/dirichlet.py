@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjugacy.analytic.by_name import ByName
 from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.observations import count, labels, scalars, vectors, whole
 from conjugacy.analytic.validation import positive_array
@@ -15,7 +16,13 @@ from conjugacy.errors import InputError
 
 
 def _concentration(values: ArrayLike, ndim: int) -> Array:
-    alpha = positive_array(values, "concentration", ndim=ndim)
+    given = ByName.of(values, "concentration")
+    codes = tuple(map(str, range(len(np.atleast_1d(given.values)))))
+    # Labels that are the codes themselves, as from value_counts(), say which entry is whose.
+    labels = given.names or given.across
+    by_code = set(labels) == set(codes)
+    ordered = given.square(codes if by_code else labels)
+    alpha = positive_array(ordered, "concentration", ndim=ndim)
     if len(alpha) < 2 or len(alpha) != alpha.shape[-1]:
         each = "an entry" if ndim == 1 else "a row and a column"
         raise InputError(
@@ -48,6 +55,12 @@ class DirichletPrior(ClosedForm):
 
 class DirichletMultinomial(DirichletPrior):
     """Each row of y ~ Multinomial(its own total, p), with p ~ Dirichlet(concentration)."""
+
+    by_column = ("concentration",)
+
+    def __post_init__(self) -> None:
+        self._match_labels()
+        self._set(concentration=_concentration(self.concentration, ndim=1))
 
     def update(self, y: ArrayLike) -> Self:
         """αₙ = α + Σyᵢ, for counts of shape (rows, K)."""

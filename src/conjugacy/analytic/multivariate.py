@@ -57,8 +57,10 @@ class MultivariateKnownCovariance(ClosedForm):
     mean: Array
     cov: Array
     noise_cov: Array
+    by_column = ("mean", "cov", "noise_cov")
 
     def __post_init__(self) -> None:
+        self._match_labels()
         self._check(_vector, "mean")
         self._check(lambda cov, name: _matrix(cov, name, len(self.mean)), "cov", "noise_cov")
 
@@ -149,8 +151,10 @@ class MultivariateKnownMean(WishartPrior):
     """Each row of y ~ Normal(known_mean, Λ⁻¹), with the precision Λ ~ Wishart(df, scale)."""
 
     known_mean: Array
+    by_column = ("known_mean", "scale")
 
     def __post_init__(self) -> None:
+        self._match_labels()
         self._check(_vector, "known_mean")
         self._check_wishart(len(self.known_mean))
 
@@ -176,8 +180,10 @@ class MultivariateUnknownCovariance(WishartPrior):
 
     mean: Array
     count: float
+    by_column = ("mean", "scale")
 
     def __post_init__(self) -> None:
+        self._match_labels()
         self._check(_vector, "mean")
         self._check(positive, "count")
         self._check_wishart(len(self.mean))

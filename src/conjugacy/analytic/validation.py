@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy.arrays import Array
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, keyword
 
 _SHAPES = {0: "a single number", 1: "a vector", 2: "a matrix"}
 
@@ -34,7 +34,7 @@ def float_array(values: ArrayLike, name: str, *, ndim: int | None = None) -> Arr
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold real numbers: {error}.") from None
     if ndim is not None and array.ndim != ndim:
-        raise InputError(f"{name} must be {_SHAPES[ndim]}, but has shape {array.shape}.")
+        raise InputError(f"{keyword(name)} must be {_SHAPES[ndim]}, but has shape {array.shape}.")
     return array
 
 

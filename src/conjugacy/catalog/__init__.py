@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
 from typing import Any
 
+from conjugacy.analytic.regression import Regression
 from conjugacy.catalog import beta, dirichlet, gamma, inverse_gamma, multivariate, normal, others
 from conjugacy.catalog.pair import Case, Pair, Problem
 from conjugacy.catalog.regression import approximations, gaussian_process, linear, tuned
 from conjugacy.errors import InputError
 
-__all__ = ["PAIRS", "Case", "Pair", "Problem", "pair_for", "pair_named"]
+__all__ = ["PAIRS", "REGRESSIONS", "Case", "Pair", "Problem", "pair_for", "pair_named"]
 
 _CONJUGATE: tuple[ModuleType, ...] = (
     beta,
@@ -30,6 +31,11 @@ PAIRS: Mapping[str, Pair] = MappingProxyType(
     {pair.name: pair for module in _CONJUGATE for pair in module.PAIRS}
 )
 _BY_CLASS = {pair.prior: pair for module in _OTHERS + _CONJUGATE for pair in module.PAIRS}
+
+# Every kind of regression, from which the commands choose by their options.
+REGRESSIONS: tuple[type[Regression], ...] = tuple(
+    pair.prior for module in _CONJUGATE + _OTHERS for pair in module.PAIRS if pair.is_regression
+)
 
 
 def pair_named(name: str) -> Pair:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from conjugacy.analytic.regression import Regression
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -56,6 +58,11 @@ class Pair:
     case: Callable[..., Case]  # case(prior, *data, **options); imports PyMC only when called
     # The problem whose data are one draw of the twin's observed variables, given by name.
     simulated: Callable[[Problem, Mapping[str, Any]], Problem] = with_response
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether its prior is a `Regression`, whose data are X and y."""
+        return issubclass(self.prior, Regression)
 
 
 def formulas(*, model: str, posterior: str, predictive: str, evidence: str) -> dict[str, str]:

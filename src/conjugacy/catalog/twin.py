@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from conjugacy import models
 from conjugacy.catalog.pair import Case
 
@@ -29,7 +31,8 @@ class Twin:
     # A keyword that, set to True, gives the form of the twin that NUTS samples.
     sampling_aid: str | None = None
 
-    def __call__(self, prior: Any, *data: Any, **options: Any) -> Case:
+    def __call__(self, prior: Any, y: ArrayLike, *others: Any, **options: Any) -> Case:
+        data = (prior.in_order(y), *others)
         posterior = prior.update(*data, **options)
         claim = self._claim(posterior)
         predictive, new_data = self.predict(posterior)

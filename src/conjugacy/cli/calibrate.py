@@ -70,7 +70,7 @@ def _other(args: Namespace, run: Callable[..., Any]) -> tuple[Any, dict[str, Any
     from conjugacy import catalog
 
     path = Path(args.subject)
-    if priors.describe(args, 1) != priors.describe(_without_options(), 1) or args.weights:
+    if priors.options_given(args) or args.model not in (None, "linear") or args.weights:
         raise InputError('A prior or weights go with a table and a formula: FILE "y ~ x".')
     if path.suffix == ".py":
         defined = definitions(args.subject, "model")
@@ -81,12 +81,6 @@ def _other(args: Namespace, run: Callable[..., Any]) -> tuple[Any, dict[str, Any
     return run(catalog.pair_named(args.subject)), {}
 
 
-def _without_options() -> Namespace:
-    parser = ArgumentParser()
-    priors.configure(parser)
-    return parser.parse_args([])
-
-
 def _regression(args: Namespace, run: Callable[..., Any]) -> tuple[Any, dict[str, Any]]:
     table = options.table(args, args.subject)
     design = tables.design(table, args.formula, **regression.reading(args))
@@ -94,8 +88,8 @@ def _regression(args: Namespace, run: Callable[..., Any]) -> tuple[Any, dict[str
     given: dict[str, Any] = {"weights": design.weights, "names": design.names}
     if len(design.responses) > 1:
         given["responses"] = design.responses
-    with regression.in_command_terms(design):
-        prior, notes = regression.prior(args, design)
+    with regression.in_command_terms(args, design):
+        prior, notes = regression.prior(args, design, simulated=True)
         found = run(prior, design.X, design.y, **given)
     about = {"Design": str(design.origin), "Prior": priors.describe(args, len(design.responses))}
     if notes:

@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
 
     from conjugacy.reports.pages import about_fit, beside_comparison
 
-    with regression.in_command_terms(design):
+    with regression.in_command_terms(args, design):
         prior, notes = regression.prior(args, design)
         sampler = options.sampler(args)
 
@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
 
         given |= {"path": partial(_path, design), "seed": args.seed, "sampler": sampler}
         comparison = compare(prior, design.X, design.y, **given)
-    fit = regression.fit(args, comparison.posterior, design, new, notes)
+        fit = regression.fit(args, comparison.posterior, design, new, notes)
     output.deliver(
         comparison,
         args,

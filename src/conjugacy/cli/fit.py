@@ -2,10 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 from itertools import chain
+from typing import TYPE_CHECKING, cast
 
 from conjugacy import tables
 from conjugacy.cli import output, priors, regression
 from conjugacy.errors import InputError
+
+if TYPE_CHECKING:
+    from conjugacy.analytic import LinearRegression
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,6 +20,8 @@ def run(args: Namespace) -> int:
     data, formula = regression.table_and_formula(args)
     output.prepare(args, [data, args.predict])
     family = priors.family(args)
+    if reason := family.why_not_alone():
+        raise InputError(reason)
     if args.save_draws is None:
         args.seed = None  # nothing else here is random
     elif not family.streams:
@@ -31,16 +37,18 @@ def run(args: Namespace) -> int:
         design = tables.design(data, formula, **regression.reading(args))
         design = regression.for_model(args, design)
     # Whatever the first rows show to be wrong is refused before the rest are read.
-    priors.keywords(args, priors.family(args, len(design.responses)), design.names)
+    with regression.in_command_terms(args, design):
+        priors.checked_options(args, design)
     new = regression.new_rows(args, design)
     if family.streams:
         design, summary = summarised(chain([design], batches))
-    with regression.in_command_terms(design):
+    with regression.in_command_terms(args, design):
         prior, notes = regression.prior(args, design, summary)
+        prior = prior.for_columns(design.names, design.responses)
         if summary is None:
             posterior = prior.update(design.X, design.y, weights=design.weights)
         else:
-            posterior = prior.absorb(summary, names=design.names)
+            posterior = cast("LinearRegression", prior).absorb(summary)
         fit = regression.fit(args, posterior, design, new, notes)
     output.deliver(fit, args)
     return 0

@@ -1,86 +1,44 @@
 """The options of `fit` and `compare` that choose a model, and the prior that they describe."""
 
 import math
-import re
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterator
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any
 
 from conjugacy.cli.options import finite, positive
 from conjugacy.errors import InputError
 
-_NOISE = ("noise_sd", "noise_precision")
-_ABSOLUTE = ("prior_sd", "prior_precision")
-_RELATIVE = ("relative_sd", "relative_precision")
-_INVERSE_GAMMA = ("noise_shape", "noise_scale")
-_PER_COEFFICIENT = ("prior_mean", *_ABSOLUTE, *_RELATIVE)
+if TYPE_CHECKING:
+    from conjugacy.analytic import Regression
+    from conjugacy.tables import Design
 
+type Numbers = float | list[float] | dict[str | EllipsisType, float]
 
-@dataclass(frozen=True)
-class Family:
-    """A closed form, by its name in `analytic`, and the options that it takes."""
-
-    closed_form: str
-    words: str
-    options: tuple[str, ...]
-    streams: bool = True  # it needs only a summary of the rows
-
-
-KNOWN = Family("KnownNoiseRegression", "known noise", (*_NOISE, *_ABSOLUTE, "prior_mean"))
-UNKNOWN = Family(
-    "UnknownNoiseRegression",
-    "unknown noise",
-    (*_RELATIVE, *_INVERSE_GAMMA, "prior_mean", "flat_on_sd"),
-)
-SEVERAL = Family(
-    "MultiResponseRegression",
-    "several responses",
-    (*_RELATIVE, "prior_mean", "noise_df", "noise_scale"),
-)
-G_PRIOR = Family(
-    "GPriorRegression",
-    "the g-prior",
-    ("g_prior", "g", "raw_columns", "prior_mean", *_INVERSE_GAMMA),
-)
-TUNED = Family("TunedRegression", "a tuned prior", ("tune", "ard", "raw_columns"))
-PROCESS = Family(
-    "GaussianProcess",
-    "a Gaussian process",
-    ("kernel", *_NOISE, "mean_function", "nugget_sd", "tune"),
-    streams=False,
-)
-LOGISTIC = Family("LogisticRegression", "a logistic model", _ABSOLUTE, streams=False)
-LAPLACE = Family("LaplacePriorRegression", "a Laplace prior", (*_NOISE, *_ABSOLUTE), streams=False)
-STUDENT = Family(
-    "StudentNoiseRegression", "Student-t noise", (*_NOISE, *_ABSOLUTE, "df"), streams=False
-)
-
-_MODELS = {"gp": PROCESS, "laplace": LAPLACE, "student": STUDENT, "logistic": LOGISTIC}
-_FAMILIES = (KNOWN, UNKNOWN, SEVERAL, G_PRIOR, TUNED, *_MODELS.values())
-_OPTIONS = tuple(dict.fromkeys(option for family in _FAMILIES for option in family.options))
+_SPREADS = ("prior_sd", "prior_precision", "relative_sd", "relative_precision")
 
 
 def configure(parser: ArgumentParser) -> None:
     group = parser.add_argument_group(
         "known noise",
-        "A LIST is one number, or one for each coefficient, as in 1000,50. An sd of inf is flat.",
+        "A LIST is one number, or numbers by name, as in Intercept=1000,x=50, or one for each "
+        "coefficient in order. Beside names, a bare number is for the rest. An sd of inf is flat.",
     )
     add = group.add_mutually_exclusive_group().add_argument
     add("--noise-sd", type=positive, metavar="S", help="the noise's sd")
     add("--noise-precision", type=positive, metavar="BETA", help="or its precision, 1/S^2")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--prior-sd", type=_sds, metavar="LIST", help="of each raw coefficient, intercept too")
-    add("--prior-precision", type=_spreads, metavar="LIST", help="or its precision, lambda")
-    group.add_argument("--prior-mean", type=_listed(finite), metavar="LIST", help="(default: 0)")
+    add("--prior-sd", **_for_coefficients(_sd), help="of each raw coefficient, intercept too")
+    add("--prior-precision", **_for_coefficients(positive), help="or its precision, lambda")
+    group.add_argument("--prior-mean", **_for_coefficients(finite), help="(default: 0)")
 
     group = parser.add_argument_group("unknown noise, and several responses")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--relative-sd", type=_sds, metavar="LIST", help="the prior sd over the noise's sd")
-    add("--relative-precision", type=_spreads, metavar="LIST", help="or 1 over its square")
+    add("--relative-sd", **_for_coefficients(_sd), help="the prior sd over the noise's sd")
+    add("--relative-precision", **_for_coefficients(positive), help="or 1 over its square")
     add = group.add_argument
     add("--noise-shape", type=positive, metavar="A", help="the noise variance is InvGamma(A, B)")
-    add("--noise-scale", type=_spreads, metavar="B", help="one for each response")
+    add("--noise-scale", type=_positives, metavar="B", help="one for each response")
     add("--noise-df", type=positive, metavar="NU", help="for several: InvWishart(NU, diag(B))")
     add("--flat-on-sd", action="store_true", help="a prior flat on the noise's sd")
 
@@ -92,24 +50,33 @@ def configure(parser: ArgumentParser) -> None:
     add("--raw-columns", action="store_true", help="put either on all the columns as they are")
 
     add = parser.add_argument_group("other models").add_argument
-    add("--model", choices=["linear", *_MODELS], help="laplace is a prior; student, a noise")
+    add(
+        "--model",
+        metavar="NAME",
+        help="linear, gp, logistic, laplace (a prior) or student (a noise)",
+    )
     add("--df", type=positive, metavar="NU", help="of Student-t noise (default: 4)")
     add("--kernel", metavar="EXPR", help="of a Gaussian process, as in 'se + periodic(period=1)'")
     add("--mean-function", type=_mean, metavar="M", help="zero, constant, linear or a number")
     add("--nugget-sd", type=positive, metavar="S", help="of an independent term in the function")
 
 
-def family(args: Namespace, responses: int | None = None) -> Family:
-    """The model that the options ask for; once `responses` is known, every option must fit it."""
-    given = _given(args)
-    chosen = _MODELS.get(args.model) or _implied(given.keys() - ["kernel"] * bool(args.model))
-    if responses is None:
-        return chosen
-    if responses > 1 and args.model not in _MODELS:
-        chosen = SEVERAL
-    elif responses > 1:
-        raise InputError(f"{chosen.words.capitalize()} takes one response, not {responses}.")
-    if stray := [name for name in given if name not in chosen.options]:
+def family(args: Namespace, responses: int | None = None) -> "type[Regression]":
+    """The kind that the options ask for. Once `responses` is known, every option must fit it."""
+    from conjugacy.catalog import REGRESSIONS
+
+    given = options_given(args)
+    kinds = [kind for kind in REGRESSIONS if args.model in (None, kind.model)]
+    if not kinds:
+        models = ", ".join(dict.fromkeys(kind.model for kind in REGRESSIONS))
+        raise InputError(f"There is no model named {args.model!r}. The regressions are {models}.")
+    several = responses is not None and responses > 1
+    if not (able := [kind for kind in kinds if kind.several_responses == several]):
+        raise InputError(f"--model {args.model} takes one response, not {responses}.")
+    implied = [kind for kind in reversed(able) if given.keys() & kind.implied_by]
+    plain = next((kind for kind in able if not kind.implied_by), able[0])
+    chosen = min(implied, key=lambda kind: len(given.keys() - kind.options), default=plain)
+    if responses is not None and (stray := [name for name in given if name not in chosen.options]):
         raise InputError(
             f"{flag(stray[0])} does not apply to {chosen.words}, whose options are "
             f"{', '.join(map(flag, chosen.options))}."
@@ -117,90 +84,142 @@ def family(args: Namespace, responses: int | None = None) -> Family:
     return chosen
 
 
-def keywords(args: Namespace, chosen: Family, names: tuple[str, ...]) -> dict[str, Any]:
-    """The options as the closed form's keywords."""
-    given = _given(args)
-    for name in _PER_COEFFICIENT:
-        if isinstance(given.get(name), list) and len(given[name]) != len(names):
-            raise InputError(
-                f"{flag(name)} needs one number, or one for each of the {len(names)} coefficients "
-                f"({', '.join(names[:8])}{', ...' * (len(names) > 8)}), not {len(given[name])}."
-            )
-    spreads = [name for name in (*_ABSOLUTE, *_RELATIVE) if name in chosen.options]
-    if spreads and "prior_mean" in given and not given.keys() & spreads:
+def options_given(args: Namespace) -> dict[str, Any]:
+    """The options of any regression that were typed, by their keywords."""
+    values = {name: getattr(args, name) for name in _option_names()}
+    return {key: value for key, value in values.items() if value is not None and value is not False}
+
+
+def checked_options(args: Namespace, design: "Design") -> dict[str, Any]:
+    """The options, once those for each coefficient are known to suit this design."""
+    import numpy as np
+
+    from conjugacy.analytic.by_name import ByName
+    from conjugacy.labels import listed
+
+    given, kind = options_given(args), family(args, len(design.responses))
+    for name in given.keys() & {"prior_mean", *_SPREADS}:
+        if isinstance(given[name], list):
+            _require_plain_order(name, given[name], design)
+    spreads = [name for name in _SPREADS if name in kind.options]
+    stated = next((name for name in spreads if name in given), None)
+    if spreads and "prior_mean" in given and stated is None:
         raise InputError(f"A flat prior has no mean: --prior-mean needs {flag(spreads[0])}.")
-    raw = given.pop("raw_columns", False)
-    if chosen is G_PRIOR:
-        given.pop("g_prior", None)
-        return given | {"centred": not raw}
-    if chosen is TUNED:
-        return {"ard": args.ard, "standardise": not raw, "flat_intercept": not raw}
-    if chosen in _MODELS.values():  # these take sds alone
-        for kind in ("noise", "prior"):
-            if (precision := given.pop(f"{kind}_precision", None)) is not None:
-                several = isinstance(precision, list)
-                given[f"{kind}_sd"] = [p**-0.5 for p in precision] if several else precision**-0.5
-        if "inf" in _typed(given.get("prior_sd", 1)):
-            raise InputError(f"--model {args.model} takes no flat prior: give a finite --prior-sd.")
-    if chosen in (LAPLACE, STUDENT) and "prior_sd" not in given:
-        raise InputError(f"--model {args.model} needs --prior-sd or --prior-precision.")
+    if stated and isinstance(given.get("prior_mean"), dict):
+        means = ByName.of(given["prior_mean"], "prior_mean", 0.0).ordered(design.names)
+        sds = ByName.of(given[stated], stated, math.inf).ordered(design.names)
+        if lost := [design.names[j] for j in np.flatnonzero((means != 0) & np.isinf(sds))]:
+            raise InputError(f"A flat prior has no mean: give {listed(lost)} a {flag(stated)}.")
     return given
+
+
+def _require_plain_order(name: str, values: list[float], design: "Design") -> None:
+    names = design.names
+    shown = f"{', '.join(names[:8])}{', ...' * (len(names) > 8)}"
+    by_name = f"{flag(name)} '{names[-1]}={_typed(values[-1])}'"
+    if len(values) != len(names):
+        raise InputError(
+            f"{flag(name)} needs one number, or one for each of the {len(names)} coefficients "
+            f"({shown}), not {len(values)}. It also takes names, as in {by_name}."
+        )
+    if not design.in_typed_order:
+        raise InputError(
+            f"{flag(name)} is a list, but the coefficients ({shown}) are not in the order that "
+            f"the formula was typed in. Give them by name, as in {by_name}."
+        )
 
 
 def describe(args: Namespace, responses: int) -> str:
     """The model in a few words, with the options that set it."""
-    chosen, given = family(args, responses), _given(args)
+    chosen = family(args, responses)
     settings = [
         flag(name) if value is True else f"{flag(name)} {_typed(value)}"
-        for name, value in given.items()
+        for name, value in options_given(args).items()
     ]
-    if chosen in (UNKNOWN, SEVERAL) and not settings:
-        return f"{chosen.words}, under the reference prior"
-    return f"{chosen.words} ({' '.join(settings)})" if settings else chosen.words
+    if settings:
+        return f"{chosen.words} ({' '.join(settings)})"
+    return chosen.words + ", under the reference prior" * (chosen.model == "linear")
 
 
-def _typed(value: str | float | list[float]) -> str:
-    if isinstance(value, list):
-        return ",".join(map(_typed, value))
-    return repr(value) if isinstance(value, str) else f"{value:.12g}"
+def spellings() -> dict[str, str]:
+    """For `errors.spelling`: each keyword that the library's messages name, as an option."""
+    flags = {name + sign: flag(name) for name in _option_names() for sign in ("", "=")}
+    return flags | {
+        "centred=False": "--raw-columns",
+        'mean_function="constant"': "--mean-function constant",
+        "a value under the key ...": "a bare number",
+    }
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def as_flags(message: str) -> str:
-    """A message from the library, with its keywords spelled as options."""
-    spelled = "|".join(name for name in _OPTIONS if "_" in name)
-    message = message.replace("centred=False", "--raw-columns")
-    return re.sub(rf"(?<![\w'`])({spelled})\b(?!['`])=?", lambda match: flag(match[1]), message)
+def _option_names() -> tuple[str, ...]:
+    from conjugacy.catalog import REGRESSIONS
+
+    return tuple(dict.fromkeys(name for kind in REGRESSIONS for name in kind.options))
 
 
-def _given(args: Namespace) -> dict[str, Any]:
-    values = {name: getattr(args, name) for name in _OPTIONS}
-    return {key: value for key, value in values.items() if value is not None and value is not False}
+def _typed(value: str | Numbers) -> str:
+    if isinstance(value, dict):
+        return ",".join(("" if k is ... else f"{k}=") + _typed(v) for k, v in value.items())
+    if isinstance(value, list):
+        return ",".join(map(_typed, value))
+    return repr(value) if isinstance(value, str) else f"{value:.12g}"
 
 
-def _implied(given: set[str]) -> Family:
-    signs = [
-        (PROCESS, ["kernel"]),
-        (TUNED, ["tune", "ard"]),
-        (G_PRIOR, ["g_prior", "g"]),
-        (KNOWN, [*_NOISE, *_ABSOLUTE]),
-    ]
-    return next((family for family, names in signs if given.intersection(names)), UNKNOWN)
+def _for_coefficients(number: Callable[[str], float]) -> dict[str, Any]:
+    """The settings of an option that takes a LIST."""
+
+    def parse(text: str) -> Numbers:
+        entries = [entry.rpartition("=") for entry in _entries(text)]
+        if not any(sign for _, sign, _ in entries):
+            values = [number(value) for *_, value in entries]
+            return values if len(values) > 1 else values[0]
+        named = {name.strip(" `") if sign else ...: number(value) for name, sign, value in entries}
+        if len(named) < len(entries):
+            raise ArgumentTypeError("takes each name once, and one bare number for the rest")
+        return named
+
+    return {"type": parse, "metavar": "LIST", "action": _AddingNames}
 
 
-def _listed(number: Callable[[str], float]) -> Callable[[str], float | list[float]]:
-    def parse(text: str) -> float | list[float]:
-        values = [number(word) for word in text.split(",")]
-        return values if len(values) > 1 else values[0]
+def _entries(text: str) -> Iterator[str]:
+    """Split at commas, other than those inside a name such as poly(x, 2)[1] or `a, b`."""
+    entry = ""
+    for piece in text.split(","):
+        entry += piece
+        is_open = sum(map(entry.count, "([")) > sum(map(entry.count, ")]")) or entry.count("`") % 2
+        if is_open:
+            entry += ","
+        else:
+            yield entry
+            entry = ""
+    if entry:
+        yield entry[:-1]
 
-    return parse
+
+class _AddingNames(Action):
+    """A repeated option adds its names to the earlier ones, which would otherwise be lost."""
+
+    def __call__(self, parser: ArgumentParser, args: Namespace, new: Any, *_: Any) -> None:  # type: ignore[override]
+        both = [value for value in (getattr(args, self.dest), new) if value is not None]
+        if len(both) == 2 and any(isinstance(value, dict) for value in both):
+            if any(isinstance(value, list) for value in both):
+                parser.error(f"{flag(self.dest)} is given both as a list and by name")
+            first, second = (value if isinstance(value, dict) else {...: value} for value in both)
+            new = first | second
+        setattr(args, self.dest, new)
 
 
-_spreads = _listed(positive)
-_sds = _listed(lambda text: math.inf if text.strip().lower() == "inf" else positive(text))
+def _positives(text: str) -> float | list[float]:
+    values = [positive(word) for word in text.split(",")]
+    return values if len(values) > 1 else values[0]
+
+
+def _sd(text: str) -> float:
+    return math.inf if text.strip().lower() == "inf" else positive(text)
 
 
 def _mean(text: str) -> str | float:

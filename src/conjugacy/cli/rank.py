@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from conjugacy import analytic, tables
+from conjugacy import tables
 from conjugacy.cli import options, output, priors, regression
 from conjugacy.errors import InputError
 from conjugacy.tables import PENGUINS
@@ -20,7 +20,6 @@ _EXAMPLE = (
     "body_mass_g ~ flipper_length_mm + species + sex",
     "body_mass_g ~ flipper_length_mm + species + sex + island",
 )
-_CONJUGATE = (priors.KNOWN, priors.UNKNOWN, priors.G_PRIOR)
 _NOT_ZELLNER = ("relative_sd", "relative_precision", "flat_on_sd", "noise_df")
 
 
@@ -48,7 +47,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     data, formulas = _table_and_formulas(args)
     output.prepare(args, [data, args.predict])
-    if (family := priors.family(args)) not in _CONJUGATE:
+    if not (family := priors.family(args)).has_exact_scores:
         raise InputError(
             f"rank does not take {family.words}: it needs an exact evidence and exact "
             "leave-one-out scores, from a conjugate linear prior that is set beforehand."
@@ -63,7 +62,7 @@ def run(args: Namespace) -> int:
     ranking.require_sound(formulas, args.subsets, args.top)
     designs = tables.designs(data, formulas, weights=args.weights, every_row=args.every_row)
     widest = candidates.widest(designs)
-    with regression.in_command_terms(widest):
+    with regression.in_command_terms(args, widest):
         prior, words, notes = _prior(args, widest, any("1" in design.terms for design in designs))
         result = ranking.rank_designs(designs, prior, subsets=args.subsets, top=args.top)
     fit = result.averaged
@@ -89,12 +88,13 @@ def _table_and_formulas(args: Namespace) -> tuple["File", list[str]]:
 def _prior(args: Namespace, design: "Design", intercept: bool) -> tuple[Any, str, tuple[str, ...]]:
     """As `fit` reads the options, but with the g-prior where they leave the coefficients open."""
     family = priors.family(args)
-    if family is priors.UNKNOWN and not any(getattr(args, name) for name in _NOT_ZELLNER):
-        args.g_prior, family = True, priors.G_PRIOR
-    if family is not priors.G_PRIOR:
+    if not family.implied_by and not any(getattr(args, name) for name in _NOT_ZELLNER):
+        args.g_prior = True
+    if not (args.g_prior or args.g):
         prior, notes = regression.prior(args, design)
         return prior, priors.describe(args, len(design.responses)), notes
-    keywords = priors.keywords(args, priors.family(args, 1), design.names)
-    keywords["centred"] &= intercept
-    plain = keywords.keys() <= {"centred", "g"}
-    return analytic.GPriorRegression(**keywords), "" if plain else priors.describe(args, 1), ()
+    # One g-prior serves each of several responses, and with no intercept it has nothing to centre.
+    plain = priors.options_given(args).keys() <= {"g_prior", "g", "raw_columns"}
+    words = "" if plain else priors.describe(args, 1)
+    args.raw_columns |= not intercept
+    return regression.prior(args, replace(design, responses=design.responses[:1]))[0], words, ()

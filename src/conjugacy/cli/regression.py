@@ -4,15 +4,17 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from conjugacy import analytic
 from conjugacy.cli import options, priors
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, spelling
 from conjugacy.tables import MAUNA_LOA, PENGUINS, File
 
 if TYPE_CHECKING:
+    from conjugacy.analytic import Regression, Summary
     from conjugacy.studies.fit import Fit
     from conjugacy.tables import Design, NewRows
 
@@ -59,11 +61,11 @@ def table_and_formula(args: Namespace) -> tuple[File, str]:
     if file is not None:
         return options.table(args, file), formula
     chosen = priors.family(args)
-    carbon = chosen is priors.PROCESS and (formula is None or "co2" in formula.lower())
+    carbon = not chosen.has_coefficients and (formula is None or "co2" in formula.lower())
     example = _EXAMPLES[args.example or ("mauna-loa" if carbon else "penguins")]
-    if example is MAUNA_LOA and chosen is priors.PROCESS and args.kernel is None:
+    if example is MAUNA_LOA and not chosen.has_coefficients and args.kernel is None:
         args.kernel = _MAUNA_LOA_KERNEL
-    if example is PENGUINS and chosen is priors.LOGISTIC:
+    if example is PENGUINS and chosen.binary:
         return example, formula or _PENGUIN_SEX
     return example, formula or example.formula
 
@@ -73,13 +75,13 @@ def reading(args: Namespace) -> dict[str, Any]:
     return {
         "weights": args.weights,
         "every_row": args.every_row,
-        "binary": priors.family(args) is priors.LOGISTIC,
+        "binary": priors.family(args).binary,
     }
 
 
 def for_model(args: Namespace, design: "Design") -> "Design":
-    """A Gaussian process has a mean function in place of an intercept."""
-    return design.without_intercept() if priors.family(args) is priors.PROCESS else design
+    """A Gaussian process has a mean function in place of an intercept, and no reference level."""
+    return design if priors.family(args).has_coefficients else design.as_inputs()
 
 
 def new_rows(args: Namespace, design: "Design") -> "NewRows | None":
@@ -88,28 +90,19 @@ def new_rows(args: Namespace, design: "Design") -> "NewRows | None":
     return design.encode(replace(options.table(args, args.predict), sheet=None))
 
 
-def prior(args: Namespace, design: "Design", summary: Any = None) -> tuple[Any, tuple[str, ...]]:
+def prior(
+    args: Namespace, design: "Design", summary: "Summary | None" = None, *, simulated: bool = False
+) -> "tuple[Regression, tuple[str, ...]]":
     """The prior, and what must be said about it. `summary` stands for rows that were streamed."""
-    chosen = priors.family(args, len(design.responses))
-    keywords = priors.keywords(args, chosen, design.names)
-    notes: tuple[str, ...] = ()
-    if chosen is priors.PROCESS:
-        keywords["kernel"] = analytic.parse_kernel(args.kernel or "se", design.names)
-    elif chosen is priors.SEVERAL:
-        keywords = _for_several(keywords, len(design.responses))
-    elif "noise_sd" in chosen.options and not keywords.keys() & {"noise_sd", "noise_precision"}:
-        keywords["noise_sd"] = _residual_sd(design, summary)
-        note = (
-            f"With no --noise-sd, the noise sd is fixed at {keywords['noise_sd']:.4g}, that of the "
-            "least-squares residuals."
-        )
-        if chosen is priors.KNOWN:
-            note += " To leave it unknown, give --relative-sd in place of --prior-sd."
-        notes = (note,)
-    return getattr(analytic, chosen.closed_form)(**keywords), notes
+    from conjugacy.analytic.regression import TableOutline
+
+    kind = priors.family(args, len(design.responses))
+    residual_sd = partial(_residual_sd, design, summary)
+    table = TableOutline(design.names, design.responses, residual_sd, simulated)
+    return kind.from_options(priors.checked_options(args, design), table), tuple(table.notes)
 
 
-def fit(args: Namespace, posterior: Any, design: "Design", new: Any, notes: Any) -> "Fit":
+def fit(args: Namespace, posterior: "Regression", design: "Design", new: Any, notes: Any) -> "Fit":
     from conjugacy.studies.fit import Fit
 
     words = priors.describe(args, len(design.responses))
@@ -118,17 +111,7 @@ def fit(args: Namespace, posterior: Any, design: "Design", new: Any, notes: Any)
     )
 
 
-def _for_several(keywords: dict[str, Any], responses: int) -> dict[str, Any]:
-    import numpy as np
-
-    if "noise_scale" not in keywords:
-        return keywords
-    if np.size(keywords["noise_scale"]) not in (1, responses):
-        raise InputError(f"--noise-scale needs one number, or {responses}: one for each response.")
-    return keywords | {"noise_scale": np.eye(responses) * keywords["noise_scale"]}
-
-
-def _residual_sd(design: "Design", summary: Any) -> float:
+def _residual_sd(design: "Design", summary: "Summary | None") -> float:
     summary = summary or analytic.summarise(design.X, design.y, design.weights)
     try:
         return analytic.UnknownNoiseRegression().absorb(summary, names=design.names).noise_sd
@@ -139,15 +122,13 @@ def _residual_sd(design: "Design", summary: Any) -> float:
 
 
 @contextmanager
-def in_command_terms(design: "Design") -> Iterator[None]:
-    """Let the library's remedies name options in place of keywords."""
+def in_command_terms(args: Namespace, design: "Design") -> Iterator[None]:
+    """Within this block, the library's remedies name options in place of keywords."""
     try:
-        yield
+        with spelling(priors.spellings()):
+            yield
     except analytic.ImproperPosterior as error:
-        remedy = _REMEDIES[error.kind]
-        if len(design.responses) > 1:
-            remedy = priors.as_flags(error.remedy)
+        is_linear = priors.family(args).model == "linear"
+        remedy = _REMEDIES[error.kind] if is_linear and len(design.responses) == 1 else error.remedy
         counts = [f"{design.origin}."] if error.kind == "few rows" and design.origin.dropped else []
         raise InputError(" ".join([error.cause, *counts, *design.origin.notes, remedy])) from None
-    except InputError as error:
-        raise InputError(priors.as_flags(str(error))) from None

@@ -7,6 +7,7 @@ import pymc as pm
 from numpy.typing import ArrayLike
 
 from conjugacy.errors import InputError
+from conjugacy.labels import require_same_rows
 
 
 def given(name: str, value: ArrayLike) -> Any:
@@ -29,6 +30,7 @@ def given_counts(name: str, value: ArrayLike) -> Any:
 
 def each_row(value: ArrayLike, y: ArrayLike) -> np.ndarray:
     """One value for each row of a scalar `y`."""
+    require_same_rows(y=y, values=value)
     return np.broadcast_to(value, np.size(y))
 
 

@@ -140,16 +140,19 @@ class Design:
         labels = (as_label(str(term).replace(alias("1"), "`1`")) for term in indices)
         return dict(zip(labels, map(tuple, indices.values()), strict=True))
 
-    def without_intercept(self) -> "Design":
-        """The other columns, coded as they were beside the intercept."""
-        if "1" not in self.terms:
-            return self
-        if len(self.names) == 1:
+    @property
+    def in_typed_order(self) -> bool:
+        """Whether the columns follow the formula as typed. Interactions move behind the rest."""
+        return self._encoder.formula.in_typed_order
+
+    def as_inputs(self) -> "Design":
+        """The columns for a kernel: no intercept, and an indicator for every level of a factor."""
+        old = self._encoder
+        if not (terms := [term for term in old.formula.right if term != "1"]):
             raise InputError(f"The formula {self.formula!r} needs a term besides the intercept.")
-        right = self._encoder.right.subset([t for t in self._encoder.formula.right if t != "1"])
-        kept = [index for index in range(len(self.names)) if index not in self.terms["1"]]
-        encoder = replace(self._encoder, right=right)
-        return replace(self, X=self.X[:, kept], names=encoder.names, _encoder=encoder)
+        encoder = old.with_every_level(terms, self._frame, self.origin.source)
+        X = encoder.matrix(encoder.right, self._frame, self.origin.source)
+        return replace(self, X=X, names=encoder.names, _encoder=encoder)
 
     def encode(self, data: Data) -> NewRows:
         """The complete rows of another table, with the levels and transforms of this one.

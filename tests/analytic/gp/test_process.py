@@ -140,7 +140,10 @@ def test_a_linear_mean_is_generalised_least_squares():
     H, C = np.column_stack([np.ones(40), X]), parse_kernel(KERNEL)(X) + 0.09 * np.eye(40)
     b = np.linalg.solve(H.T @ np.linalg.solve(C, H), H.T @ np.linalg.solve(C, Y))
     assert_allclose(posterior.prior_mean(X_NEW), b[0] + X_NEW @ b[1:])
-    assert posterior.facts(["a", "b"])["mean function"] == f"{b[0]:.6g} {b[1]:+.6g} a {b[2]:+.6g} b"
+    assert (
+        posterior.for_columns("ab").facts()["mean function"]
+        == f"{b[0]:.6g} {b[1]:+.6g} a {b[2]:+.6g} b"
+    )
 
 
 def test_an_unknown_period_is_found():
@@ -162,8 +165,8 @@ def test_a_short_scale_is_found_among_more_points_than_the_starts_see():
 def test_an_optimum_on_the_boundary_is_said():
     posterior = GaussianProcess(kernel="se").update(X, np.sin(X[:, 0]))
     assert posterior.on_boundary
-    assert "the noise sd near zero" in posterior.notes(["a", "b"])[0]
-    assert "along 'b' very large" in posterior.notes(["a", "b"])[0]
+    assert "the noise sd near zero" in posterior.for_columns("ab").notes()[0]
+    assert "along 'b' very large" in posterior.for_columns("ab").notes()[0]
 
 
 def test_no_convergence_is_said(monkeypatch):

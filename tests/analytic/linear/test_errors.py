@@ -3,7 +3,6 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from conjugacy import InputError
@@ -142,17 +141,3 @@ def test_a_moment_that_does_not_exist_has_a_reason(count, missing):
         assert np.isfinite(getattr(posterior, moment)).all() == (moment not in missing)
     assert all(f"ν = {count - 3}" in reason for reason in posterior.missing_moments.values())
     assert np.isfinite(posterior.interval()).all()
-
-
-def test_a_frame_whose_columns_have_changed_places_is_refused():
-    frame, response = pd.DataFrame({"one": 1.0, "x": [0.0, 1, 2, 4]}), [1.0, 2, 2, 5]
-    prior, shuffled = KnownNoiseRegression(noise_sd=1), frame[["x", "one"]]
-    post = prior.update(frame, response)
-    assert post.predictive(frame).mean() == pytest.approx(frame.to_numpy() @ post.mean)
-    for call in (
-        lambda: post.predictive(shuffled),
-        lambda: post.update(shuffled, response),
-        lambda: prior.update_batches([(frame, response), (shuffled, response)]),
-    ):
-        with pytest.raises(InputError, match="column 0 is 'x', and was 'one'"):
-            call()

@@ -1,36 +1,57 @@
 """A Laplace prior and Student-t noise, each approximated by the Gaussian of the same sd."""
 
-import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy.analytic.approximate.base import Approximation
 from conjugacy.analytic.approximate.lasso import lasso
+from conjugacy.analytic.by_name import ForColumns
+from conjugacy.analytic.conflict import Conflict
 from conjugacy.analytic.design_checks import Names
 from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
-from conjugacy.analytic.validation import finite, positive_array
+from conjugacy.analytic.regression import FactValues, Options, TableOutline
+from conjugacy.analytic.validation import finite
 from conjugacy.arrays import Array
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.normal import MultivariateNormal
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, keyword
 
 
 class _GaussianStandIn(Approximation):
     """`gaussian` is the conjugate regression with the same two sds."""
 
-    def __init__(self, *, noise_sd: float, prior_sd: ArrayLike) -> None:
-        self._prior_sd = positive_array(prior_sd, "prior_sd").copy()
-        self._gaussian = KnownNoiseRegression(noise_sd=noise_sd, prior_sd=self._prior_sd)
+    options: ClassVar[tuple[str, ...]] = (
+        "noise_sd",
+        "noise_precision",
+        "prior_sd",
+        "prior_precision",
+    )
+    _prior_sd: Array
+    _gaussian: KnownNoiseRegression
 
-    def update(self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None) -> Self:
-        """The approximate posterior given these rows too."""
-        updated = copy.copy(self)
-        updated._gaussian = self._gaussian.update(X, y, weights=weights)
-        return updated
+    def __init__(self, *, noise_sd: float, prior_sd: ForColumns) -> None:
+        self._state(prior_sd)
+        vars(self).update(_gaussian=KnownNoiseRegression(noise_sd=noise_sd, prior_sd=prior_sd))
+
+    @classmethod
+    def from_options(cls, options: Options, table: TableOutline) -> Self:
+        if (prior_sd := cls._prior_sd_in(options)) is None:
+            raise InputError(f"--model {cls.model} needs --prior-sd or --prior-precision.")
+        own: dict[str, Any] = {name: options[name] for name in options.keys() & {"df"}}
+        return cls(noise_sd=table.noise_sd(options), prior_sd=prior_sd, **own)
+
+    def _in_order(self) -> Self:
+        gaussian = self._gaussian._with(_inputs=self._inputs)
+        return super()._in_order()._with(_gaussian=gaussian._in_order())
+
+    def _update(self, X: Array, y: Array, weights: ArrayLike | None) -> Self:
+        return self._with(_gaussian=self._gaussian.update(X, y, weights=weights))
 
     @property
     def gaussian(self) -> KnownNoiseRegression:
+        """The conjugate regression that stands in for this one."""
         return self._gaussian
 
     @property
@@ -38,29 +59,43 @@ class _GaussianStandIn(Approximation):
         return self._gaussian.rows
 
     @property
+    def columns(self) -> int | None:
+        return self._gaussian.columns
+
+    @property
     def noise_sd(self) -> float:
+        """The sd of the noise."""
         return self._gaussian.noise_sd
 
     @property
-    def prior_sd(self) -> Array:
-        return self._prior_sd.copy()
+    def hyperparameters(self) -> dict[str, Array | float | str | None]:
+        return self._gaussian.hyperparameters
 
     @property
     def coefficients(self) -> MultivariateNormal:
         return self._gaussian.coefficients
 
-    def predictive(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> Any:
+    def predictive(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> Frozen:
         """The Gaussian model's predictive: a frozen normal, one marginal a row."""
         return self._gaussian.predictive(X_new, weights=weights)
 
-    def facts(self, names: Names = None) -> dict[str, float | str]:
-        """The hyperparameters, labelled for printing."""
+    def predictions(
+        self, X_new: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
+    ) -> dict[str, Array]:
+        columns = self._gaussian.predictions(X_new, level, weights=weights)
+        return {name: columns[name] for name in ("mean", "sd", "lower", "upper")}
+
+    def conflict(self, names: Names = None) -> Conflict | None:
+        return self._gaussian.conflict(names)
+
+    def facts(self) -> FactValues:
         return {"noise sd": self.noise_sd}
 
 
 class LaplacePriorRegression(_GaussianStandIn):
     """wⱼ ~ Laplace(0, prior_sd/√2), whose sd is `prior_sd`, and yᵢ ~ N(xᵢᵀw, noise_sd²)."""
 
+    words, model = "a Laplace prior", "laplace"
     stand_in = "those of the Gaussian posterior under a normal prior of the same sd"
 
     @property
@@ -72,7 +107,18 @@ class LaplacePriorRegression(_GaussianStandIn):
         penalties = np.full(data.columns, np.sqrt(2) * self.noise_sd**2 / self._prior_sd)
         return lasso(data.design, data.response[:, 0], penalties)
 
-    def facts(self, names: Names = None) -> dict[str, float | str]:
+    def estimates(self, level: float = 0.95) -> dict[str, Array]:
+        """The L1 mode comes first, as the only figure that is this model's own."""
+        return {"l1_map": self.l1_map} | super().estimates(level)
+
+    def predictions(
+        self, X_new: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
+    ) -> dict[str, Array]:
+        """The prediction at the L1 mode comes first, and then the Gaussian model's."""
+        at_mode = self.new_rows(X_new) @ self.l1_map
+        return {"l1_map": at_mode} | super().predictions(X_new, level, weights=weights)
+
+    def facts(self) -> FactValues:
         mode = self.l1_map
         return super().facts() | {"zeros in the L1 MAP": f"{np.sum(mode == 0)} of {len(mode)}"}
 
@@ -80,18 +126,35 @@ class LaplacePriorRegression(_GaussianStandIn):
 class StudentNoiseRegression(_GaussianStandIn):
     """w ~ N(0, prior_sd²), and y = Xw + Student-t noise whose sd is `noise_sd`."""
 
+    words, model = "Student-t noise", "student"
+    options = (*_GaussianStandIn.options, "df")
     stand_in = "those of the Gaussian posterior under normal noise of the same sd"
+    _df: float
 
-    def __init__(self, *, noise_sd: float, prior_sd: ArrayLike, df: float = 4.0) -> None:
+    def __init__(self, *, noise_sd: float, prior_sd: ForColumns, df: float = 4.0) -> None:
         super().__init__(noise_sd=noise_sd, prior_sd=prior_sd)
-        self._df = finite(df, "df")
+        vars(self).update(_df=finite(df, "df"))
         if self._df <= 2:
-            raise InputError(f"df must be above 2 for the noise to have an sd, but it is {df:g}.")
+            raise InputError(
+                f"{keyword('df')} must be above 2 for the noise to have an sd, but it is {df:g}."
+            )
+
+    @classmethod
+    def why_not_alone(cls) -> str:
+        return (
+            "Student-t noise has no closed form, and the nearest one is the ordinary Gaussian fit, "
+            "which outliers pull just as far. Run `conjugacy compare` with the same options: it "
+            "samples the Student-t model, and gives its coefficients."
+        )
+
+    @property
+    def hyperparameters(self) -> dict[str, Array | float | str | None]:
+        return super().hyperparameters | {"df": self.df}
 
     @property
     def df(self) -> float:
         """The degrees of freedom of the noise."""
         return self._df
 
-    def facts(self, names: Names = None) -> dict[str, float | str]:
+    def facts(self) -> FactValues:
         return super().facts() | {"degrees of freedom of the noise": self.df}

@@ -9,6 +9,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
+from conjugacy.labels import entry_labels
 
 type Value = float | tuple[float, ...]
 type Key = tuple[int, str]  # a basic kernel's place in the expression, and a hyperparameter's name
@@ -114,6 +115,11 @@ class Basic(CovarianceFunction):
             object.__setattr__(self, "columns", tuple(columns.tolist()))
 
     def _positive(self, name: str, value: Any) -> Value:
+        if entry_labels(value):
+            raise InputError(
+                f"The {name} of {self.word} cannot be given by name. Give a list in the order of "
+                "the kernel's columns."
+            )
         numbers = np.asarray(value)
         shaped = numbers.ndim == 0 or (name != "sd" and numbers.ndim == 1 and numbers.size > 0)
         if shaped and numbers.dtype.kind in "iuf" and np.all((numbers > 0) & (numbers < np.inf)):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack, solve_triangular
 
-from conjugacy.analytic.gp.algebra import CovarianceFunction, Key, row_blocks
+from conjugacy.analytic.gp.algebra import CovarianceFunction, Key, inner, row_blocks
 from conjugacy.analytic.validation import finite_array
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
@@ -85,12 +85,13 @@ class Conditioned:
         self._root = self._factor()
         mean = settings.mean
         self.mean_function = self._fit_trend(mean) if isinstance(mean, str) else mean
-        white = self._whiten(points.y - mean_at(self.mean_function, points.X))
-        self._alpha = solve_triangular(self._root, white, lower=True, trans="T", check_finite=False)
+        white = self.whiten(points.y - mean_at(self.mean_function, points.X))
+        self.alpha = solve_triangular(self._root, white, lower=True, trans="T", check_finite=False)
+        self.misfit = float(white @ white)
         # log p(y) = −½ (y − m)ᵀC⁻¹(y − m) − ½ log|C| − (N/2) log 2π
         half_log_det = np.log(self._root.diagonal()).sum()
         self.log_evidence = float(
-            -(white @ white + len(white) * np.log(2 * np.pi)) / 2 - half_log_det
+            -(self.misfit + len(white) * np.log(2 * np.pi)) / 2 - half_log_det
         )
 
     def _factor(self) -> Array:
@@ -107,7 +108,8 @@ class Conditioned:
             )
         return upper.T
 
-    def _whiten(self, values: Array) -> Array:
+    def whiten(self, values: Array) -> Array:
+        """L⁻¹ values."""
         return solve_triangular(self._root, values, lower=True, check_finite=False)
 
     def _fit_trend(self, kind: str) -> Trend:
@@ -115,13 +117,15 @@ class Conditioned:
         X, y, _ = self.points
         centre, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
         columns = [np.ones(len(X)), *(((X - centre) / spread).T if kind == "linear" else ())]
-        white = self._whiten(np.column_stack([*columns, y - y.mean()]))
-        b = np.linalg.lstsq(white[:, :-1], white[:, -1])[0]
+        white = self.whiten(np.column_stack([*columns, y - y.mean()]))
+        b = np.linalg.lstsq(white[:, :-1], white[:, -1], rcond=1e-10)[
+            0
+        ]  # a factor's levels sum to 1
         return Trend(float(y.mean() + b[0]), b[1:] / spread if kind == "linear" else None, centre)
 
     def slopes(self) -> dict[Key, Any]:
         """∂ log p(y) / ∂ log θ = ½ Σ (ααᵀ − C⁻¹) ∘ ∂C/∂log θ, for every hyperparameter θ."""
-        X, alpha = self.points.X, self._alpha
+        X, alpha = self.points.X, self.alpha
         inverse = lapack.dpotri(self._root.T)[0].T
         found: dict[Key, Any] = dict.fromkeys(self.kernel.values(), 0.0)
         for rows in row_blocks(*inverse.shape):
@@ -135,6 +139,15 @@ class Conditioned:
                     found[place, name] += slope
         return found | {NOISE: (alpha**2 - inverse.diagonal()) @ self.noise_variances}
 
+    def signal_norm(self) -> float:
+        """√tr((KC⁻¹)²), which is the Frobenius norm of I − D^½ C⁻¹ D^½."""
+        lower, sds = lapack.dpotri(self._root.T)[0].T, np.sqrt(self.noise_variances)
+        lower *= sds
+        lower *= sds[:, None]
+        diagonal = 1 - lower.diagonal()
+        np.fill_diagonal(lower, 0)
+        return float(np.sqrt(2 * inner(lower, lower) + diagonal @ diagonal))
+
     def at_points(self) -> tuple[Array, Array]:
         """The mean and variance of f at the rows: y − Dα and D − D² C⁻¹, for noise variances D.
 
@@ -147,8 +160,8 @@ class Conditioned:
         for row in np.flatnonzero(self.kernel.diagonal(X) + self.nugget_sd**2 < 1e-4 * D):
             cross = self.kernel(X[[row]], X)[0]
             cross[row] += self.nugget_sd**2
-            variance[row] = cross[row] - np.sum(self._whiten(cross) ** 2)
-        return y - D * self._alpha, np.maximum(variance, 0.0)
+            variance[row] = cross[row] - np.sum(self.whiten(cross) ** 2)
+        return y - D * self.alpha, np.maximum(variance, 0.0)
 
     def at(self, X_new: Array) -> tuple[Array, Array]:
         """The mean and variance of f at new rows: m* + k*ᵀα and k** + nugget² − ‖L⁻¹k*‖²."""
@@ -156,8 +169,8 @@ class Conditioned:
         for start in range(0, len(X_new), 1024):
             rows = slice(start, start + 1024)
             cross = self.kernel(X_new[rows], self.points.X)
-            mean[rows] += cross @ self._alpha
-            variance[rows] -= np.sum(self._whiten(cross.T) ** 2, axis=0)
+            mean[rows] += cross @ self.alpha
+            variance[rows] -= np.sum(self.whiten(cross.T) ** 2, axis=0)
         return mean, np.maximum(variance, 0.0) + self.nugget_sd**2
 
     def joint(self, X_new: Array) -> tuple[Array, Array]:
@@ -170,5 +183,5 @@ class Conditioned:
         P = self.kernel(X)
         P[np.diag_indices_from(P)] += self.nugget_sd**2
         Q = P[: len(self.points.X)]
-        white = self._whiten(Q)
-        return mean_at(self.mean_function, X) + self._alpha @ Q, P - white.T @ white
+        white = self.whiten(Q)
+        return mean_at(self.mean_function, X) + self.alpha @ Q, P - white.T @ white

@@ -8,6 +8,7 @@ from typing import Any
 from conjugacy.analytic.gp.algebra import CovarianceFunction
 from conjugacy.analytic.gp.kernels import Constant, Linear, Matern, Periodic, SquaredExponential
 from conjugacy.errors import InputError, require_at_most
+from conjugacy.labels import columns_named
 
 MAX_KERNEL_CHARACTERS = 5_000
 MAX_KERNEL_PARTS = 100
@@ -59,7 +60,9 @@ def _basic(word: str, keywords: list[ast.keyword], names: list[str]) -> Covarian
             raise InputError(f"{word} is given {keyword.arg} twice.")
         value = keyword.value
         items = value.elts if isinstance(value, ast.Tuple | ast.List) else [value]
-        read = [_column(x, names) if keyword.arg == "columns" else _number(x) for x in items]
+        read: list[float] = []
+        for item in items:
+            read += _columns(item, names) if keyword.arg == "columns" else [_number(item)]
         settings[keyword.arg] = read[0] if len(read) == 1 else tuple(read)
     return kind(**settings)
 
@@ -75,11 +78,11 @@ def _number(node: ast.expr) -> float:
     raise InputError(f"{ast.unparse(node)!r} in the kernel is not a number.")
 
 
-def _column(node: ast.expr, names: list[str]) -> int:
+def _columns(node: ast.expr, names: list[str]) -> list[int]:
     match node:
         case ast.Constant(int(position)):
-            return position
-        case ast.Name(name) | ast.Constant(str(name)) if name in names:
-            return names.index(name)
+            return [position]
+        case ast.Name(name) | ast.Constant(str(name)) if columns_named(name, names):
+            return columns_named(name, names)
     known = f"Its columns are {', '.join(names)}." if names else "Give its position, from 0."
     raise InputError(f"The kernel reads {ast.unparse(node)}, which is not a column of X. {known}")

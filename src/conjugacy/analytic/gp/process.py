@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.design_checks import Names, checked_design, checked_rows, checked_weights
+from conjugacy.analytic.conflict import Conflict
+from conjugacy.analytic.design_checks import Names, checked_rows, checked_weights, require_columns
 from conjugacy.analytic.gp.algebra import CovarianceFunction
 from conjugacy.analytic.gp.conditioning import (
     FITTED_MEANS,
@@ -18,11 +19,15 @@ from conjugacy.analytic.gp.conditioning import (
     Trend,
     mean_at,
 )
+from conjugacy.analytic.gp.conflict import process_conflict
 from conjugacy.analytic.gp.parser import parse_kernel
 from conjugacy.analytic.gp.search import Search, maximise_evidence
 from conjugacy.analytic.gp.wording import mean_in_words, tuning_notes
+from conjugacy.analytic.linear.predictive import PredictiveParts
+from conjugacy.analytic.regression import FactValues, Options, Regression, TableOutline, stated_sd
 from conjugacy.analytic.validation import finite, finite_array, positive
 from conjugacy.arrays import Array, Seed
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.errors import InputError, require_at_most
 
 MAX_POINTS = 20_000  # their covariance takes 3.2 GB
@@ -30,7 +35,7 @@ MAX_POINTS = 20_000  # their covariance takes 3.2 GB
 _FEWER = "Average or thin the rows, or regress on a spline basis."
 
 
-class GaussianProcess:
+class GaussianProcess(Regression):
     """f ~ GP(m, k), and y = f(x) + noise of sd `noise_sd`.
 
     A hyperparameter that is left out, the noise sd among them, is set by maximising the evidence
@@ -39,6 +44,16 @@ class GaussianProcess:
     it is "constant" if anything else is tuned, and otherwise 0. `nugget_sd` gives f an independent
     term at every point.
     """
+
+    words, model, has_coefficients = "a Gaussian process", "gp", False
+    implied_by = ("kernel",)
+    options = ("kernel", "noise_sd", "noise_precision", "mean_function", "nugget_sd", "tune")
+
+    _cached = ("_search", "_solution", "_at_points")
+    _given: Settings
+    _tuned: bool  # some hyperparameter comes from the data
+    _tune_all: bool
+    _points: Points | None = None
 
     def __init__(
         self,
@@ -54,43 +69,46 @@ class GaussianProcess:
             raise InputError(
                 f'kernel must be like Matern(nu=1.5) or "se + linear", got {kernel!r}.'
             )
-        self._tune_all = tune
-        self._tuned = tune or noise_sd is None or None in kernel.values().values()
-        self._given = Settings(
+        tuned = tune or noise_sd is None or None in kernel.values().values()
+        given = Settings(
             kernel,
             None if noise_sd is None else positive(noise_sd, "noise_sd"),
             0.0 if finite(nugget_sd, "nugget_sd") == 0 else positive(nugget_sd, "nugget_sd"),
-            _checked_mean(mean_function, self._tuned),
+            _checked_mean(mean_function, tuned),
         )
-        self._points: Points | None = None
+        vars(self).update(_given=given, _tuned=tuned, _tune_all=tune)
 
-    def update(self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None) -> Self:
-        """The process given these rows too. X may be a vector, for one input."""
+    @classmethod
+    def from_options(cls, options: Options, table: TableOutline) -> Self:
+        """A table's level is fitted unless a mean is stated. Simulated data have none to fit."""
+        return cls(
+            kernel=parse_kernel(options.get("kernel", "se"), table.names),
+            noise_sd=stated_sd(options, "noise"),
+            mean_function=options.get("mean_function", None if table.simulated else "constant"),
+            nugget_sd=options.get("nugget_sd", 0.0),
+            tune="tune" in options,
+        )
+
+    def _update(self, X: Array, y: Array, weights: ArrayLike | None) -> Self:
         X, y, weights = checked_rows(X, y, weights)
-        X, y = self._inputs(X, "X"), finite_array(y, "y", ndim=1)
+        require_columns(X.shape, self.columns, "X")
+        y = finite_array(y, "y", ndim=1)
         require_at_most(self.rows + len(y), MAX_POINTS, "points of a Gaussian process", _FEWER)
         if len(y) == 0:
             return self
         batch = Points(X, y, weights)
         batches = [batch] if self._points is None else [self._points, batch]
-        return self._with(self._given, Points(*map(np.concatenate, zip(*batches, strict=True))))
+        return self._with(_points=Points(*map(np.concatenate, zip(*batches, strict=True))))
 
     def held(self) -> Self:
         """The same posterior with its hyperparameters fixed, so that later rows do not retune."""
-        held = self._with(self._settings, self._points)
-        held._tuned = held._tune_all = False
-        return held
+        return self._with(_given=self._settings, _tuned=False, _tune_all=False)
 
-    def _with(self, given: Settings, points: Points | None) -> Self:
-        other = object.__new__(type(self))
-        other._given, other._points = given, points
-        other._tuned, other._tune_all = self._tuned, self._tune_all
-        return other
-
-    def _inputs(self, X: ArrayLike, name: str) -> Array:
-        if self._points is None:
-            return checked_design(X, 1 if np.ndim(X) < 2 else None, name)
-        return checked_design(X, self._points.X.shape[1], name)
+    def new_rows(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> Array:
+        """As for any regression. Before there are data, a vector is one input at several rows."""
+        if not (self.columns or self.names) and np.ndim(X_new) < 2:
+            X_new = np.reshape(X_new, (-1, 1))
+        return super().new_rows(X_new, weights=weights)
 
     @cached_property
     def _search(self) -> Search:
@@ -118,6 +136,20 @@ class GaussianProcess:
     @property
     def rows(self) -> int:
         return 0 if self._points is None else len(self._points.y)
+
+    @property
+    def columns(self) -> int | None:
+        return None if self._points is None else self._points.X.shape[1]
+
+    @property
+    def hyperparameters(self) -> dict[str, Array | float | str | None]:
+        mean = self._settings.mean
+        return {
+            "kernel": self.kernel.expression(self._named()),
+            "noise_sd": "tuned" if self.noise_sd is None else self.noise_sd,
+            "mean_function": mean if isinstance(mean, str) else mean_in_words(mean, self._named()),
+            "nugget_sd": self.nugget_sd,
+        }
 
     @property
     def is_tuned(self) -> bool:
@@ -174,7 +206,7 @@ class GaussianProcess:
 
     def joint(self, X_new: ArrayLike | None = None) -> tuple[Array, Array]:
         """The posterior mean and covariance of f at the rows so far, and then at X_new."""
-        X_new = self.points.X[:0] if X_new is None else self._inputs(X_new, "X_new")
+        X_new = self.points.X[:0] if X_new is None else self.new_rows(X_new)
         require_at_most(self.rows + len(X_new), MAX_POINTS, "points of one covariance", _FEWER)
         return self._solution.joint(X_new)
 
@@ -186,33 +218,53 @@ class GaussianProcess:
                 "Hyperparameters that are left out come from data. "
                 "Call update(X, y) first, or give them all."
             )
-        return mean_at(settings.mean, self._inputs(X, "X_new"))
+        return mean_at(settings.mean, self.new_rows(X))
 
     def _moments(self, X_new: ArrayLike) -> tuple[Array, Array]:
-        X = self._inputs(X_new, "X_new")
+        X = self.new_rows(X_new)
         if self._points is None:
             return self.prior_mean(X), self.kernel.diagonal(X) + self.nugget_sd**2
         return self._solution.at(X)
 
-    def latent(self, X_new: ArrayLike) -> Any:
+    def latent(self, X_new: ArrayLike) -> Frozen:
         """f at new rows, without the noise: a frozen normal, one marginal a row."""
         from scipy import stats
 
         mean, variance = self._moments(X_new)
         return stats.norm(mean, np.sqrt(np.maximum(variance, np.finfo(float).tiny)))
 
-    def predictive(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> Any:
-        """y at new rows: a frozen normal, one marginal a row."""
-        from scipy import stats
-
-        mean, variance = self._moments(X_new)
+    def predictive_parts(
+        self, X_new: ArrayLike, *, weights: ArrayLike | None = None
+    ) -> PredictiveParts:
+        """The predictive of each new row, with the noise's and the function's variances apart."""
+        mean, variance = self._moments(self.new_rows(X_new, weights=weights))
         assert self.noise_sd is not None
         noise_variance = self.noise_sd**2 / checked_weights(weights, len(mean))
-        return stats.norm(mean, np.sqrt(variance + noise_variance))
+        return PredictiveParts(mean, noise_variance, variance, np.inf)
+
+    def predictive(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> Frozen:
+        """y at new rows: a frozen normal, one marginal a row."""
+        return self.predictive_parts(X_new, weights=weights).distribution()
+
+    def predictions(
+        self, X_new: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
+    ) -> dict[str, Array]:
+        return self.predictive_parts(X_new, weights=weights).columns(level)
+
+    def estimates(self, level: float = 0.95) -> dict[str, Array]:
+        """Nothing, since a process has no coefficients."""
+        return {}
+
+    def conflict(self, names: Names = None) -> Conflict | None:
+        if self._points is None:
+            return None
+        mean, width = self._given.mean, self._points.X.shape[1]
+        fitted = {"constant": 1, "linear": 1 + width}[mean] if isinstance(mean, str) else 0
+        return process_conflict(self._solution, self.effective_parameters, fitted)
 
     def draw(self, X_new: ArrayLike, size: int, seed: Seed = None) -> Array:
         """Functions drawn at new rows, shaped (size, rows); from the prior if there are no data."""
-        X = self._inputs(X_new, "X_new")
+        X = self.new_rows(X_new)
         require_at_most(len(X), MAX_POINTS, "points of one covariance", _FEWER)
         if self._points is None:
             mean, cov = self.prior_mean(X), self.kernel(X) + self.nugget_sd**2 * np.eye(len(X))
@@ -222,21 +274,21 @@ class GaussianProcess:
         rng = np.random.default_rng(seed)
         return rng.multivariate_normal(mean, cov, size, check_valid="ignore", method="eigh")
 
-    def facts(self, names: Names = None) -> dict[str, float | str]:
+    def facts(self) -> FactValues:
         """The hyperparameters and the evidence, labelled for printing."""
         nugget = {"nugget sd": self.nugget_sd} if self.nugget_sd else {}
         return {
-            "kernel": self.kernel.expression(names),
-            "mean function": mean_in_words(self._solution.mean_function, names),
+            "kernel": self.kernel.expression(self._named()),
+            "mean function": mean_in_words(self._solution.mean_function, self._named()),
             "noise sd": self._solution.noise_sd,
             **nugget,
             "effective parameters": self.effective_parameters,
             "log evidence": self.log_evidence,
         }
 
-    def notes(self, names: Names = None) -> tuple[str, ...]:
+    def notes(self) -> tuple[str, ...]:
         """What a reader must know about the tuning."""
-        return tuning_notes(self._search, names)
+        return tuning_notes(self._search, self._named())
 
     def __repr__(self) -> str:
         return f"GaussianProcess({self.kernel}, noise_sd={self.noise_sd}, rows={self.rows})"

@@ -70,7 +70,7 @@ def _scouts(points: Points) -> Points:
     X = points.X
     if len(X) <= _SCOUTS:
         return points
-    ordered = np.lexsort([points.y, *X.T])  # so that the order of the rows does not matter
+    ordered = np.lexsort([*X.T, points.y])  # so that the order of rows and columns does not matter
     shuffled = np.random.default_rng(0).permutation(ordered)
     scaled = X[shuffled] / np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1.0)
     distances = [np.sum((scaled - centre) ** 2, axis=1) for centre in scaled[:3]]

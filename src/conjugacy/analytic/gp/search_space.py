@@ -1,12 +1,13 @@
 """Where to look for hyperparameters. Every scale comes from the data, so units do not matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from conjugacy.analytic.gp.algebra import Basic, CovarianceFunction, Key, Product, Sum
 from conjugacy.analytic.gp.conditioning import NOISE, Points, Settings, mean_at
+from conjugacy.analytic.gp.factors import column_groups
 from conjugacy.analytic.gp.kernels import Periodic
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
@@ -25,6 +26,7 @@ class Axis:
     typical: float
     guesses: Array  # values worth starting from
     unit: float = 1.0  # the step in its logarithm that the optimiser takes for one
+    width: int = 1  # the columns from `column` on that share it, as a factor's levels do
 
 
 class Space:
@@ -54,13 +56,17 @@ class Space:
         """The process at a position in the space."""
         values: dict[Key, Any] = {}
         for axis, value in zip(self.axes, np.exp(position).tolist(), strict=True):
-            values[axis.key] = value if axis.column is None else (*values.get(axis.key, ()), value)
+            several = (*values.get(axis.key, ()), *[value] * axis.width)
+            values[axis.key] = value if axis.column is None else several
         return self.given.assign(values)
 
     def gradient(self, slopes: dict[Key, Any]) -> Array:
         """The slopes along each axis. A value shared by several columns gets their sum."""
-        widths = {key: sum(axis.key == key for axis in self.axes) for key in self._free}
-        return np.hstack([slopes[k] if n > 1 else np.sum(slopes[k]) for k, n in widths.items()])
+        found = []
+        for key in self._free:
+            widths = [axis.width for axis in self.axes if axis.key == key]
+            found.append(np.add.reduceat(np.atleast_1d(slopes[key]), np.cumsum([0, *widths[:-1]])))
+        return np.hstack(found)
 
     def guess(self, rng: np.random.Generator, reach: float) -> Array:
         """A position to start from. `reach`, from 0 to 1, takes one length from short to long.
@@ -90,7 +96,15 @@ class Space:
             basic.per_column(key[1], len(columns))
         if len(columns) == 1 or isinstance(value, float):
             return [self._along(key, basic, None, self.points.X[:, columns])]
-        return [self._along(key, basic, j, self.points.X[:, [j]]) for j in columns]
+        # A factor's levels share a length that is left out, so that no level is special.
+        X = self.points.X[:, columns]
+        groups = (
+            column_groups(X) if value is None else [range(j, j + 1) for j in range(len(columns))]
+        )
+        return [
+            replace(self._along(key, basic, columns[group.start], X[:, group]), width=len(group))
+            for group in groups
+        ]
 
     def _along(self, key: Key, basic: Basic, column: int | None, X: Array) -> Axis:
         """The axis of a length or a period."""

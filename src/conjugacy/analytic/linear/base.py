@@ -1,23 +1,17 @@
 """What every conjugate linear regression shares."""
 
-import copy
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conjugacy.analytic.design_checks import (
-    Names,
-    checked_design,
-    checked_rows,
-    checked_weights,
-    column_labels,
-    require_columns,
-)
-from conjugacy.analytic.linear.conflict import Conflict, find_conflict
-from conjugacy.analytic.linear.leave_one_out import LeaveOneOut, leave_one_out
+from conjugacy.analytic.conflict import Conflict
+from conjugacy.analytic.design_checks import Names, checked_rows, checked_weights, require_columns
+from conjugacy.analytic.linear.conflict import find_conflict
+from conjugacy.analytic.linear.leave_one_out import LeaveOneOut, held_out
 from conjugacy.analytic.linear.noise import Noise
 from conjugacy.analytic.linear.predictive import (
     PredictiveParts,
@@ -26,61 +20,94 @@ from conjugacy.analytic.linear.predictive import (
     t_mean,
     t_variance,
 )
-from conjugacy.analytic.linear.prior import GaussianPrior
-from conjugacy.analytic.linear.propriety import require_independent
+from conjugacy.analytic.linear.prior import GaussianPrior, StatedPrior
+from conjugacy.analytic.linear.propriety import ImproperPosterior, require_independent
 from conjugacy.analytic.linear.solution import Solution, combine, unconstrained
 from conjugacy.analytic.linear.summary import Summary, summarise
+from conjugacy.analytic.regression import FactValues, Regression
 from conjugacy.arrays import Array, Seed
-from conjugacy.errors import InputError
+from conjugacy.distributions.frozen import Frozen, FrozenJoint
+from conjugacy.errors import InputError, keyword
+from conjugacy.labels import ColumnLabels, Labels
 
 
-class LinearRegression(ABC):
-    """y = Xw + noise, with a Gaussian prior on w. Immutable: a posterior is the next prior.
+class LinearRegression(Regression):
+    """The base of the conjugate regressions: y = Xw + noise, with a Gaussian prior on w.
 
     It holds the first prior and a summary of all rows so far, so batches add no round-off of
     their own beyond the summary's.
+
+    Example:
+        >>> from conjugacy.analytic import UnknownNoiseRegression
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(UnknownNoiseRegression().update(X, y).mean.round(2))
+        [1.09 1.94]
     """
 
-    several_responses: ClassVar[bool] = False
-    _prior_remedy: ClassVar[str]
+    streams = has_plug_ins = has_exact_scores = True
+    _spread_keyword: ClassVar[str]  # that makes the prior on w proper
 
     prior: GaussianPrior
     noise: Noise
     data: Summary | None = None
+    centred = False  # the prior is on centred columns, and needs an intercept to leave flat
+    is_fixed = False  # the prior has taken its spread from one design
     _solution: Solution | None = None
-    _labels: tuple[str, ...] = ()  # of the columns, if they came in a data frame
+    _stated: StatedPrior | None = None  # until its names have been matched with the columns
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError(f"{type(self).__name__} is immutable; update() returns a new one.")
+    def _state(self, stated: StatedPrior, noise: Noise) -> None:
+        """Set the prior. Until the columns are known, one given by name keeps its own order."""
+        by_name = stated if stated.mean.is_named or stated.spread.is_named else None
+        vars(self).update(prior=stated.gaussian(stated.names), noise=noise, _stated=by_name)
 
-    def __repr__(self) -> str:
-        size = "any number of" if self.columns is None else self.columns
-        return f"<{type(self).__name__}: {size} coefficients, {self.rows:,} rows>"
+    def _in_order(self) -> Self:
+        if self._stated is None:
+            return self
+        prior = self._stated.gaussian(self.names, self.responses)
+        return self._with(prior=prior, _stated=None, _solution=None)
 
-    def update(
-        self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None, names: Names = None
+    @property
+    def named_columns(self) -> Labels:
+        """The columns that the prior mentions by name, while it has yet to meet any data."""
+        return self._stated.names if self._stated else ()
+
+    def _update(self, X: Array, y: Array, weights: ArrayLike | None) -> Self:
+        return self._absorb(summarise(X, y, weights))
+
+    def update_batches(
+        self, batches: Iterable[Sequence[ArrayLike]], *, names: Names = None
     ) -> Self:
-        """The posterior given these rows too. A weight multiplies its row's noise precision.
+        """`update` on a stream of batches, which only as a whole must give a proper posterior.
 
-        `names` label the columns in error messages.
+        Args:
+            batches: Each is (X, y) or (X, y, weights).
+            names: Labels for the columns of every X.
         """
-        labels = column_labels(X, self._labels)
-        return self.absorb(summarise(X, y, weights), names=names)._with(_labels=labels)
-
-    def update_batches(self, batches: Iterable[Sequence[Any]], *, names: Names = None) -> Self:
-        """`update` on a stream of (X, y) or (X, y, weights), which only as a whole must suffice."""
-        data, labels = None, self._labels
-        for batch in batches:
-            labels = column_labels(batch[0], labels)
-            summary = summarise(*batch)
+        prior, data = self, None
+        for X, y, *rest in batches:
+            weights = next(iter(rest), None)
+            prior, X, y = prior.matched(X, y, weights=weights, names=names)
+            summary = summarise(X, y, weights)
             data = summary if data is None else data.merge(summary)
-        return self if data is None else self.absorb(data, names=names)._with(_labels=labels)
+        return self if data is None else prior._absorb(data)
 
-    def absorb(self, data: Summary, *, names: Names = None) -> Self:
-        """`update` on rows that are already summarised."""
+    def absorb(self, data: Summary, *, names: Names = None, responses: Names = None) -> Self:
+        """`update` on rows that are already summarised.
+
+        Args:
+            data: The result of `summarise`.
+            names: Labels for the columns of X.
+            responses: Labels for the columns of y, if there are several.
+        """
+        prior, X, y = self.matched(
+            *data.places(),
+            names=(data.names or None) if names is None else names,
+            responses=(data.response_names or None) if responses is None else responses,
+        )
+        return prior._absorb(data.rearranged(X, y))
+
+    def _absorb(self, data: Summary) -> Self:
         require_columns((data.rows, data.columns), self.columns, "X")
-        if names is not None and len(names) != data.columns:
-            raise InputError(f"names needs one per column ({data.columns}), got {len(names)}.")
         if data.responses != 1 and not self.several_responses:
             raise InputError(
                 f"y has {data.responses} columns. For several responses use "
@@ -89,8 +116,16 @@ class LinearRegression(ABC):
         data = data if self.data is None else self.data.merge(data)
         if not data.rows:
             return self._with(data=data, _solution=None)
-        fixed = self.fixed_by(data, names)
-        return fixed._with(data=data, _solution=fixed._solve(data, names))
+        fixed = self.fixed_by(data, self._named())
+        return fixed._with(data=data, _solution=fixed._solve(data))
+
+    def g_for(self, rows: int) -> float | None:
+        """Zellner's g on so many rows; None unless the prior's spread comes from the design."""
+        return None
+
+    def in_words(self, rows: int) -> str:
+        """The prior in a few words, as it applies to so many rows."""
+        return self.words
 
     def fixed_by(self, data: Summary, names: Names) -> Self:
         """This prior, with whatever it takes from the design settled by these rows."""
@@ -99,8 +134,31 @@ class LinearRegression(ABC):
     def leave_one_out(
         self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None
     ) -> LeaveOneOut:
-        """Each row's predictive given this prior and all the other rows. Call it on the prior."""
-        return leave_one_out(self, *checked_rows(X, y, weights))
+        """Each row's predictive given this prior and all the other rows. Call it on the prior.
+
+        Args:
+            X: As for `update`.
+            y: As for `update`.
+            weights: As for `update`.
+        """
+        prior, X, y = self.matched(X, y, weights=weights)
+        X, y, weights = checked_rows(X, y, weights)
+        data = summarise(X, y, weights)
+        posterior, rows = prior._absorb(data), (X, y.reshape(len(X), data.responses), weights)
+        refit = partial(prior.fixed_by(data, None)._without, rows)
+        log_density, mean = held_out(posterior.solution, posterior.noise, posterior.df, rows, refit)
+        return LeaveOneOut(log_density, self._shaped(mean))
+
+    def _without(self, rows: tuple[Array, Array, Array], row: int) -> tuple[float, Array]:
+        """One row's log density and centre, from a fit to the others."""
+        X, Y, weights = rows
+        others, own = np.arange(len(X)) != row, slice(row, row + 1)
+        try:
+            rest = self._update(X[others], Y[others], weights[others])
+            predictive = rest.predictive(X[own], weights=weights[own])
+        except ImproperPosterior:
+            return np.nan, np.full(Y.shape[1], np.nan)
+        return predictive.logpdf(Y[row]).item(), X[row] @ rest.solution.mean
 
     @property
     def rows(self) -> int:
@@ -165,9 +223,26 @@ class LinearRegression(ABC):
         scale = np.sqrt(self._squared_scales(self.solution.variances()))
         return t_interval(self.map, scale, self.df, level)
 
+    def estimates(self, level: float = 0.95) -> dict[str, Array]:
+        lower, upper = self.interval(level)
+        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper}
+
+    def facts(self) -> FactValues:
+        facts = self._noise_facts()
+        if np.isfinite(self.df):
+            facts["degrees of freedom"] = _whole(self.df)
+        if g := self.g_for(self.rows):
+            facts["g"] = _whole(g)
+        if self.is_proper:
+            facts["log evidence"] = self.log_evidence
+        return facts
+
+    def _noise_facts(self) -> FactValues:
+        return {"noise sd": self.noise.unit * float(np.sqrt(self._t_shape()[0, 0]))}
+
     @property
     @abstractmethod
-    def coefficients(self) -> Any:
+    def coefficients(self) -> FrozenJoint:
         """The marginal distribution of w."""
 
     def draw(self, size: int, seed: Seed = None) -> Array:
@@ -182,8 +257,7 @@ class LinearRegression(ABC):
         self, X_new: ArrayLike, *, weights: ArrayLike | None = None
     ) -> PredictiveParts:
         """The predictive of each new row, with the noise's and the coefficients' parts apart."""
-        X = self._new_rows(X_new)
-        sized = self._sized(X.shape[1])
+        sized, X = self._at(X_new, weights)
         return PredictiveParts(
             X @ sized.map,
             sized._squared_scales(self.noise.unit**2 / checked_weights(weights, len(X))),
@@ -191,32 +265,36 @@ class LinearRegression(ABC):
             sized.df,
         )
 
-    def predictive(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> Any:
+    def predictive(self, X_new: ArrayLike, *, weights: ArrayLike | None = None) -> Frozen:
         """The posterior predictive: a frozen SciPy distribution with one marginal a row."""
         return self.predictive_parts(X_new, weights=weights).distribution()
 
-    def map_predictive(self, X_new: ArrayLike) -> Any:
+    def predictions(
+        self, X_new: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
+    ) -> dict[str, Array]:
+        return self.predictive_parts(X_new, weights=weights).columns(level)
+
+    def map_predictive(self, X_new: ArrayLike) -> Frozen:
         """The plug-in N(w_MAPᵀx*, σ²), which ignores the uncertainty of w."""
-        noise_sd = self.noise.unit * np.sqrt(self._t_shape().diagonal())
-        return plug_in(self._new_rows(X_new) @ self.map, noise_sd)
+        sized, X = self._at(X_new)
+        return plug_in(X @ sized.map, self.noise.unit * np.sqrt(sized._t_shape().diagonal()))
 
     @property
     def mle(self) -> Array:
         """The least-squares w of all rows so far."""
         return self._shaped(self._least_squares().mean)
 
-    def mle_predictive(self, X_new: ArrayLike) -> Any:
+    def mle_predictive(self, X_new: ArrayLike) -> Frozen:
         """The plug-in N(w_MLEᵀx*, σ²), with σ known or at its own maximum likelihood."""
         fit = self._least_squares()
         assert self.data is not None
-        location = self._new_rows(X_new) @ self._shaped(fit.mean)
+        location = self.new_rows(X_new) @ self._shaped(fit.mean)
         return plug_in(location, self.noise.likeliest_sd(self.data, fit))
 
     def conflict(self, names: Names = None) -> Conflict | None:
-        """How the rows so far contradict the first prior, if they do."""
         if self.data is None or not self.rows:
             return None
-        return find_conflict(self.prior, self.noise, self.data, self.solution, names)
+        return find_conflict(self.prior, self.noise, self.data, self.solution, self._named(names))
 
     @property
     def solution(self) -> Solution:
@@ -227,13 +305,14 @@ class LinearRegression(ABC):
                     "This prior does not know how many coefficients there are. "
                     "Call update(X, y), or give prior_mean one entry for each."
                 )
-            vars(self)["_solution"] = self._solve(self._no_rows(self.columns), None)
+            vars(self)["_solution"] = self._solve(self._no_rows(self.columns))
         return vars(self)["_solution"]
 
-    def _solve(self, data: Summary, names: Names) -> Solution:
+    def _solve(self, data: Summary) -> Solution:
         prior = self.prior.sized(data.columns, data.responses)
         if prior.flat.any():
-            require_independent(data, prior.flat, names, self._prior_remedy)
+            remedy = f"give a proper prior with {keyword(self._spread_keyword)}"
+            require_independent(data, prior.flat, self._named(), remedy)
         solution = combine(prior, data, self.noise.unit)
         self.noise.require_proper(data, int(prior.flat.sum()), solution)
         return solution
@@ -241,24 +320,20 @@ class LinearRegression(ABC):
     def _least_squares(self) -> Solution:
         data = self.data or self._no_rows(len(self.solution.mean))
         remedy = "use the MAP, which a proper prior keeps unique"
-        require_independent(data, np.ones(data.columns, bool), None, remedy)
+        require_independent(data, np.ones(data.columns, bool), self._named(), remedy)
         return unconstrained(data)
 
-    def _new_rows(self, X_new: ArrayLike) -> Array:
-        column_labels(X_new, self._labels)
-        return checked_design(X_new, self.columns)
+    def _at(self, X_new: ArrayLike, weights: ArrayLike | None = None) -> tuple[Self, Array]:
+        """Rows to predict at. A prior that has seen no columns takes them from these rows."""
+        known = self
+        if self._stated:
+            known = self.for_columns(ColumnLabels.of(X_new, one_row=True).names)
+        X = known.new_rows(X_new, weights=weights)
+        return known if known.columns else known._with(data=known._no_rows(X.shape[1])), X
 
     def _no_rows(self, columns: int) -> Summary:
         stated = self.prior.mean.shape[1] if self.prior.mean.ndim == 2 else self.noise.responses
         return self.data or summarise(np.empty((0, columns)), np.empty((0, stated)))
-
-    def _sized(self, columns: int) -> Self:
-        return self if self.columns else self._with(data=self._no_rows(columns))
-
-    def _with(self, **fields: Any) -> Self:
-        changed = copy.copy(self)
-        vars(changed).update(fields)
-        return changed
 
     def _mean_and_sd(self, sd_name: str) -> dict[str, Any]:
         """The centre and the marginal sds of w given unit noise, for `hyperparameters`."""
@@ -279,3 +354,7 @@ class LinearRegression(ABC):
 
     def _squared_scales(self, relative: Array) -> Array:
         return self._shaped(np.outer(relative, self._t_shape().diagonal()))
+
+
+def _whole(number: float) -> float:
+    return int(number) if float(number).is_integer() else number

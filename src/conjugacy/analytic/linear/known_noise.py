@@ -1,13 +1,14 @@
 """Linear regression with known noise."""
 
-from typing import Any
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from conjugacy.analytic.by_name import ForColumns
 from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.noise import KnownNoise
-from conjugacy.analytic.linear.prior import gaussian_prior
+from conjugacy.analytic.linear.prior import StatedPrior
+from conjugacy.analytic.regression import Options, TableOutline
 from conjugacy.analytic.validation import positive
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import MultivariateNormal
@@ -24,17 +25,25 @@ class KnownNoiseRegression(LinearRegression):
     two, a matrix. An infinite sd, or no spread at all, is a flat prior.
     """
 
-    _prior_remedy = "give a proper prior with prior_sd="
+    words = "known noise"
+    implied_by: ClassVar[tuple[str, ...]] = (
+        "noise_sd",
+        "noise_precision",
+        "prior_sd",
+        "prior_precision",
+    )
+    options: ClassVar[tuple[str, ...]] = (*implied_by, "prior_mean")
+    _spread_keyword = "prior_sd="
 
     def __init__(
         self,
         *,
         noise_sd: float | None = None,
         noise_precision: float | None = None,
-        prior_mean: ArrayLike = 0.0,
-        prior_sd: ArrayLike | None = None,
-        prior_precision: ArrayLike | None = None,
-        prior_cov: ArrayLike | None = None,
+        prior_mean: ForColumns = 0.0,
+        prior_sd: ForColumns | None = None,
+        prior_precision: ForColumns | None = None,
+        prior_cov: ForColumns | None = None,
     ) -> None:
         if noise_sd is not None and noise_precision is None:
             sd = positive(noise_sd, "noise_sd")
@@ -45,8 +54,14 @@ class KnownNoiseRegression(LinearRegression):
                 "Give exactly one of noise_sd and noise_precision. "
                 "If the noise is not known, use UnknownNoiseRegression."
             )
-        prior = gaussian_prior(prior_mean, "prior", prior_sd, prior_precision, prior_cov)
-        vars(self).update(prior=prior, noise=KnownNoise(sd))
+        stated = StatedPrior.of(prior_mean, "prior", prior_sd, prior_precision, prior_cov)
+        self._state(stated, KnownNoise(sd))
+
+    @classmethod
+    def from_options(cls, options: Options, table: TableOutline) -> Self:
+        advice = "To leave it unknown, give --relative-sd in place of --prior-sd."
+        noise = {"noise_sd": table.noise_sd(options, advice), "noise_precision": None}
+        return cls(**{**options, **noise})
 
     @property
     def noise_sd(self) -> float:
@@ -62,12 +77,9 @@ class KnownNoiseRegression(LinearRegression):
         return np.dot(self.solution.root.T, self.solution.root)
 
     @property
-    def hyperparameters(self) -> dict[str, Any]:
+    def hyperparameters(self) -> dict[str, Array | float | str | None]:
         """The current values, for display: correlations between coefficients are left out."""
-        try:
-            return {"noise_sd": self.noise_sd} | self._mean_and_sd("prior_sd")
-        except InputError:  # a prior that is tuned to the rows has none before it sees them
-            return {}
+        return {"noise_sd": self.noise_sd} | self._mean_and_sd("prior_sd")
 
     @property
     def coefficients(self) -> MultivariateNormal:

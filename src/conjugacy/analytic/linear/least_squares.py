@@ -1,7 +1,6 @@
 """Least squares, as accurate as the numbers given allow."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +12,10 @@ from conjugacy.analytic.linear.propriety import EPS, require_independent
 from conjugacy.analytic.linear.summary import summarise, triangle
 from conjugacy.analytic.validation import positive
 from conjugacy.arrays import Array
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.normal import inverse, solve
 from conjugacy.errors import InputError
+from conjugacy.labels import ColumnLabels, Labels
 
 # Refinement costs many times the first pass, so it is skipped when the error is surely below this.
 GOOD_ENOUGH = 1e-10
@@ -31,6 +32,12 @@ class LeastSquares:
     rss: float  # the weighted residual sum of squares
     df: int  # rows less columns
     unscaled_cov: Array  # (XᵀX)⁻¹
+    _inputs: ColumnLabels = field(default_factory=ColumnLabels, repr=False)
+
+    @property
+    def names(self) -> Labels:
+        """The labels of X's columns, in the order of `coef`; empty if it had none."""
+        return self._inputs.names
 
     @property
     def noise_sd(self) -> float:
@@ -45,21 +52,25 @@ class LeastSquares:
     def stderr(self) -> Array:
         return self.noise_sd * np.sqrt(self.unscaled_cov.diagonal())
 
-    def predictive(self, X_new: ArrayLike, *, noise_sd: float | None = None) -> Any:
+    def predictive(self, X_new: ArrayLike, *, noise_sd: float | None = None) -> Frozen:
         """The plug-in N(coefᵀx*, noise_sd²), by default with this fit's own noise sd."""
         sd = positive(self.noise_sd if noise_sd is None else noise_sd, "noise_sd")
-        return plug_in(checked_design(X_new, len(self.coef)) @ self.coef, sd)
+        X = checked_design(self._inputs.ordered(X_new, "X_new"), len(self.coef))
+        return plug_in(X @ self.coef, sd)
 
 
 def least_squares(
     X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None, names: Names = None
 ) -> LeastSquares:
     """Minimise Σ weightᵢ (yᵢ − xᵢᵀw)². Collinear columns are refused; `names` label them."""
+    inputs, X = ColumnLabels().joined(X, "X", names)
     data = summarise(X, y, weights)
+    if names is not None and len(names) != data.columns:
+        raise InputError(f"names needs one per column ({data.columns}), got {len(names)}.")
     if data.responses != 1:
         raise InputError(f"y has {data.responses} columns. Fit one response at a time.")
     remedy = "use KnownNoiseRegression with prior_sd=, whose MAP is ridge regression"
-    require_independent(data, np.ones(data.columns, bool), names, remedy)
+    require_independent(data, np.ones(data.columns, bool), inputs.names or None, remedy)
     upper = triangle(data.factor)
     factor = inverse(upper[:-1, :-1])
     coef, rss = solve(upper[:-1, :-1], upper[:-1, -1]), upper[-1, -1] ** 2
@@ -67,7 +78,7 @@ def least_squares(
         X, y, weights = checked_rows(X, y, weights)
         rows = np.column_stack([X, y]) * np.sqrt(weights)[:, None]
         coef, factor, rss = _refined(rows, coef, factor)
-    return LeastSquares(coef, float(rss), data.rows - data.columns, factor @ factor.T)
+    return LeastSquares(coef, float(rss), data.rows - data.columns, factor @ factor.T, inputs)
 
 
 def _is_accurate(upper: Array, factor: Array, coef: Array, rows: int) -> bool:

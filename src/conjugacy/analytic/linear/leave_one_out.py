@@ -1,19 +1,13 @@
 """Exact leave-one-out prediction, from one fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conjugacy.analytic.linear.noise import KnownNoise
-from conjugacy.analytic.linear.propriety import ImproperPosterior
-from conjugacy.analytic.linear.summary import summarise
+from conjugacy.analytic.linear.noise import Noise
+from conjugacy.analytic.linear.solution import Solution
 from conjugacy.arrays import Array
-from conjugacy.distributions.normal import log_det, solve
-from conjugacy.distributions.student import log_gamma_ratio
-
-if TYPE_CHECKING:
-    from conjugacy.analytic.linear.base import LinearRegression
 
 # Taking a row out subtracts its share from 1. Where less than this is left, refit without it.
 CANCELLATION = 1e-6
@@ -36,44 +30,26 @@ class LeaveOneOut:
         return float(np.sqrt(len(self.log_density) * self.log_density.var()))
 
 
-def leave_one_out(prior: "LinearRegression", X: Array, y: Array, weights: Array) -> LeaveOneOut:
-    data = summarise(X, y, weights)
-    posterior = prior.absorb(data)
-    Y = y.reshape(len(X), data.responses)
-    # With leverage h, the residual e of the full fit is e/(1 − h) when its row is left out.
-    precision = weights / prior.noise.unit**2
-    kept = 1 - precision * posterior.solution.leverage(X)
+def held_out(
+    solution: Solution,
+    noise: Noise,
+    df: float,
+    rows: tuple[Array, Array, Array],
+    refit: Callable[[int], tuple[float, Array]],
+) -> tuple[Array, Array]:
+    """Each row's log density and centre given the others, from the fit to (X, Y, weights).
+
+    With leverage h, the residual e of the full fit is e/(1 − h) when its row is left out.
+    """
+    X, Y, weights = rows
+    precision = weights / noise.unit**2
+    kept = 1 - precision * solution.leverage(X)
     with np.errstate(all="ignore"):
-        errors = (Y - X @ posterior.solution.mean) / kept[:, None]
-        log_density, left = _score(posterior, errors, kept * precision)
-    mean, fixed = Y - errors, prior.fixed_by(data, None)
+        errors = (Y - X @ solution.mean) / kept[:, None]
+        z = errors * np.sqrt(kept * precision)[:, None]
+        log_density, left = noise.held_out(z, solution.residual, df)
+        log_density += Y.shape[1] / 2 * np.log(kept * precision / np.pi)
+    mean = Y - errors
     for row in np.flatnonzero(~((kept > CANCELLATION) & (left > CANCELLATION))).tolist():
-        log_density[row], mean[row] = _refit(fixed, X, Y, weights, row)
-    return LeaveOneOut(log_density, mean if prior.several_responses else mean[:, 0])
-
-
-def _score(posterior: "LinearRegression", errors: Array, precision: Array) -> tuple[Array, Array]:
-    """The held-out log densities, and the share of |Ψₙ| that remains without each row."""
-    noise, responses = posterior.noise, errors.shape[1]
-    z = errors * np.sqrt(precision)[:, None]
-    volume = responses / 2 * np.log(precision / np.pi)
-    if isinstance(noise, KnownNoise):
-        return volume - (z[:, 0] ** 2 + np.log(2)) / 2, np.ones(len(z))
-    # Ψ₋ᵢ = Ψₙ − zzᵀ, so the predictive t has kernel (1 − zᵀΨₙ⁻¹z)^((νₙ − 1)/2).
-    root, df = noise.scale_root(posterior.solution.residual), posterior.df - 1
-    share = np.square(solve(root, z, transposed=True)).sum(axis=1)
-    constant = log_gamma_ratio(df / 2, responses / 2) - log_det(root)
-    log_density = volume + constant + (df + responses - 1) / 2 * np.log1p(-share)
-    return log_density, (1 - share) * (df > 0)
-
-
-def _refit(
-    prior: "LinearRegression", X: Array, Y: Array, weights: Array, row: int
-) -> tuple[float, Array]:
-    others, own = np.arange(len(X)) != row, slice(row, row + 1)
-    try:
-        rest = prior.update(X[others], Y[others], weights=weights[others])
-        predictive = rest.predictive(X[own], weights=weights[own])
-    except ImproperPosterior:
-        return np.nan, np.full(Y.shape[1], np.nan)
-    return predictive.logpdf(Y[row]).item(), X[row] @ rest.solution.mean
+        log_density[row], mean[row] = refit(row)
+    return log_density, mean

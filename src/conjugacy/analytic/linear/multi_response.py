@@ -1,22 +1,24 @@
 """Regression on several responses: the matrix-normal inverse-Wishart prior."""
 
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjugacy.analytic.by_name import ByName, ForColumns
 from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.noise import UnknownNoise
-from conjugacy.analytic.linear.prior import gaussian_prior
+from conjugacy.analytic.linear.prior import StatedPrior
 from conjugacy.analytic.linear.summary import triangle
+from conjugacy.analytic.regression import FactValues, Options, TableOutline
 from conjugacy.analytic.validation import finite_array, positive
 from conjugacy.arrays import Array, Seed
 from conjugacy.distributions.matrix import InverseWishart, MatrixNormal, MatrixT
 from conjugacy.distributions.normal import cholesky, inverse
 from conjugacy.distributions.student import MultivariateT
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, keyword
 
-REMEDY = "give the noise a proper prior with noise_df= and noise_scale="
+_NOISE_KEYWORDS = ("noise_df=", "noise_scale=")
 
 
 class MultiResponseRegression(LinearRegression):
@@ -31,23 +33,52 @@ class MultiResponseRegression(LinearRegression):
     """
 
     several_responses = True
-    _prior_remedy = "give a proper prior with relative_sd="
+    has_plug_ins = False
+    words = "several responses"
+    options = ("relative_sd", "relative_precision", "prior_mean", "noise_df", "noise_scale")
+    _spread_keyword = "relative_sd="
     noise: UnknownNoise
+    _noise_scale: ByName | None = None  # if it is labelled, until the responses are known
 
     def __init__(
         self,
         *,
-        prior_mean: ArrayLike = 0.0,
-        relative_sd: ArrayLike | None = None,
-        relative_precision: ArrayLike | None = None,
-        relative_cov: ArrayLike | None = None,
+        prior_mean: ForColumns = 0.0,
+        relative_sd: ForColumns | None = None,
+        relative_precision: ForColumns | None = None,
+        relative_cov: ForColumns | None = None,
         noise_df: float | None = None,
         noise_scale: ArrayLike | None = None,
     ) -> None:
-        prior = gaussian_prior(
+        stated = StatedPrior.of(
             prior_mean, "relative", relative_sd, relative_precision, relative_cov
         )
-        vars(self).update(prior=prior, noise=_inverse_wishart(noise_df, noise_scale))
+        if noise_scale is not None and (scale := ByName.of(noise_scale, "noise_scale")).is_named:
+            noise_scale = scale.square(stated.mean.across or scale.across or scale.names)
+            vars(self).update(_noise_scale=scale)
+        self._state(stated, _inverse_wishart(noise_df, noise_scale))
+
+    @classmethod
+    def from_options(cls, options: Options, table: TableOutline) -> Self:
+        """`noise_scale` is the diagonal of Ψ₀."""
+        if (diagonal := options.get("noise_scale")) is None:
+            return cls(**options)
+        size = len(table.responses)
+        if np.size(diagonal) not in (1, size):
+            raise InputError(f"--noise-scale needs one number, or {size}: one for each response.")
+        return cls(**{**options, "noise_scale": np.eye(size) * diagonal})
+
+    def _in_order(self) -> Self:
+        prior = super()._in_order()
+        if self._noise_scale is None or not self.responses:
+            return prior
+        noise = _inverse_wishart(self.noise.df, self._noise_scale.square(self.responses))
+        return prior._with(noise=noise, _noise_scale=None, _solution=None)
+
+    def _noise_facts(self) -> FactValues:
+        sds = np.sqrt(np.diag(self.noise_scale) / self.noise_df).tolist()
+        names = self.responses or [f"y{place}" for place in range(len(sds))]
+        return {f"noise sd of {name}": sd for name, sd in zip(names, sds, strict=True)}
 
     @property
     def noise_df(self) -> float:
@@ -73,7 +104,7 @@ class MultiResponseRegression(LinearRegression):
         return self.solution.matrix()
 
     @property
-    def hyperparameters(self) -> dict[str, Any]:
+    def hyperparameters(self) -> dict[str, Array | float | str | None]:
         """The current values, for display: correlations between coefficients are left out."""
         noise = {"noise_df": self.noise_df, "noise_scale": self.noise_scale}
         return self._mean_and_sd("relative_sd") | noise
@@ -98,12 +129,15 @@ class MultiResponseRegression(LinearRegression):
 
 def _inverse_wishart(df: float | None, scale: ArrayLike | None) -> UnknownNoise:
     if df is None and scale is None:
-        return UnknownNoise(0.0, None, REMEDY)
+        return UnknownNoise(0.0, None, _NOISE_KEYWORDS)
     if df is None or scale is None:
-        raise InputError("Give both noise_df and noise_scale, or neither.")
+        raise InputError(
+            f"Give both {keyword('noise_df')} and {keyword('noise_scale')}, or neither."
+        )
     root = cholesky(finite_array(scale, "noise_scale"), "noise_scale")
     if positive(df, "noise_df") <= len(root) - 1:
         raise InputError(
-            f"noise_df must exceed {len(root) - 1} for {len(root)} responses, got {df}."
+            f"{keyword('noise_df')} must exceed {len(root) - 1} for {len(root)} responses, "
+            f"got {df}."
         )
-    return UnknownNoise(float(df), root, REMEDY)
+    return UnknownNoise(float(df), root, _NOISE_KEYWORDS)

@@ -5,7 +5,6 @@ formulas serves both. `spare` is the number of rows less the number of flat coef
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -14,8 +13,9 @@ from conjugacy.analytic.linear.propriety import require_residual, require_rows
 from conjugacy.analytic.linear.solution import Solution
 from conjugacy.analytic.linear.summary import Summary, triangle
 from conjugacy.arrays import Array
-from conjugacy.distributions.normal import log_det
-from conjugacy.errors import InputError
+from conjugacy.distributions.normal import log_det, solve
+from conjugacy.distributions.student import log_gamma_ratio
+from conjugacy.errors import InputError, keyword
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,15 @@ class KnownNoise:
     is_proper = True
     improper_form = None
     responses = 1
+    root = None
+
+    def stated(self, responses: int) -> tuple[float, Array]:
+        """(∞, σ²), the limit of an unknown noise's `stated`."""
+        return np.inf, np.array([self.unit**2])
+
+    def held_out(self, z: Array, residual: Array, df: float) -> tuple[Array, Array]:
+        """As for an unknown noise, but the predictive is normal and no scale shrinks."""
+        return -(z[:, 0] ** 2 + np.log(2)) / 2, np.ones(len(z))
 
     def require_proper(self, data: Summary, flat: int, solution: Solution) -> None:
         """Known noise asks nothing of the rows."""
@@ -36,7 +45,7 @@ class KnownNoise:
     def t_shape(self, spare: int, residual: Array) -> Array:
         return np.ones((1, 1))
 
-    def likeliest_sd(self, data: Summary, fit: Solution) -> Any:
+    def likeliest_sd(self, data: Summary, fit: Solution) -> Array | float:
         return self.unit
 
     def log_evidence(self, rows: int, flat: int, residual: Array) -> float:
@@ -51,7 +60,7 @@ class UnknownNoise:
 
     df: float
     root: Array | None
-    remedy: str  # the keywords that make it proper
+    keywords: tuple[str, str]  # that make it proper
     unit = 1.0
 
     @property
@@ -66,12 +75,30 @@ class UnknownNoise:
     def responses(self) -> int:
         return 1 if self.root is None else len(self.root)
 
+    def stated(self, responses: int) -> tuple[float, Array]:
+        """(ν, s) such that each response's σ² ~ s/χ²_ν, under a proper prior."""
+        squares = np.zeros(responses) if self.root is None else np.square(self.root).sum(axis=0)
+        return self.t_df(0, responses), squares
+
+    def held_out(self, z: Array, residual: Array, df: float) -> tuple[Array, Array]:
+        """For scaled held-out errors z: log densities less their volume, and what is left of |Ψₙ|.
+
+        Ψ₋ᵢ = Ψₙ − zzᵀ, so the predictive t has kernel (1 − zᵀΨₙ⁻¹z)^((νₙ − 1)/2).
+        """
+        root, df, responses = self.scale_root(residual), df - 1, z.shape[1]
+        share = np.square(solve(root, z, transposed=True)).sum(axis=1)
+        constant = log_gamma_ratio(df / 2, responses / 2) - log_det(root)
+        return constant + (df + responses - 1) / 2 * np.log1p(-share), (1 - share) * (df > 0)
+
     def require_proper(self, data: Summary, flat: int, solution: Solution) -> None:
         if self.root is None:
+            remedy = (
+                f"give the noise a proper prior with {' and '.join(map(keyword, self.keywords))}"
+            )
             needed = flat + data.responses - int(self.df)
             purpose = "estimating the noise" + (f" beside {flat:,} coefficients" if flat else "")
-            require_rows(data.rows, needed, purpose, self.remedy)
-            require_residual(data, solution.mean, solution.residual, self.remedy)
+            require_rows(data.rows, needed, purpose, remedy)
+            require_residual(data, solution.mean, solution.residual, remedy)
         elif data.responses != self.responses:
             raise InputError(
                 f"noise_scale is for {self.responses} responses, but y has {data.responses}."
@@ -89,7 +116,7 @@ class UnknownNoise:
         root = self.scale_root(residual)
         return root.T @ root / self.t_df(spare, len(root))
 
-    def likeliest_sd(self, data: Summary, fit: Solution) -> Any:
+    def likeliest_sd(self, data: Summary, fit: Solution) -> Array | float:
         require_residual(data, fit.mean, fit.residual, "use the MAP")
         return np.linalg.norm(fit.residual, axis=0) / np.sqrt(data.rows)
 

@@ -1,12 +1,12 @@
 """The posterior predictive, with its two sources of variance kept apart."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from conjugacy.arrays import Array
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.student import t_variance_factor
 from conjugacy.errors import InputError
 
@@ -48,7 +48,14 @@ class PredictiveParts:
         """The central interval of each row."""
         return t_interval(self.location, self.scale, self.df, level)
 
-    def distribution(self) -> Any:
+    def columns(self, level: float = 0.95) -> dict[str, Array]:
+        """The mean, sd and interval of each row, and the sd of each part, as a table's columns."""
+        lower, upper = self.interval(level)
+        parts = {"noise_sd": self.noise_variance, "parameter_sd": self.parameter_variance}
+        sds = {name: np.sqrt(variance) for name, variance in parts.items()}
+        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper} | sds
+
+    def distribution(self) -> Frozen:
         """The rows' marginals, as one frozen SciPy distribution."""
         from scipy import stats
 
@@ -73,7 +80,7 @@ def t_interval(location: Array, scale: Array, df: float, level: float) -> tuple[
     return location - reach, location + reach
 
 
-def plug_in(location: Array, noise_sd: Any) -> Any:
+def plug_in(location: Array, noise_sd: Array | float) -> Frozen:
     """N(wᵀx*, σ²) for a point estimate of w: a predictive with no parameter part."""
     from scipy import stats
 

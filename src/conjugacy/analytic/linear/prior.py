@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from conjugacy.analytic.validation import finite_array, float_array
+from conjugacy.analytic.by_name import ByName, ForColumns
+from conjugacy.analytic.validation import finite_array
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import cholesky, inverse, precision_root
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, keyword
+from conjugacy.labels import Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,30 +67,60 @@ class GaussianPrior:
         return self.sds()[~self.flat] ** 2
 
 
-def gaussian_prior(
-    mean: ArrayLike,
-    prefix: str,
-    sd: ArrayLike | None,
-    precision: ArrayLike | None,
-    cov: ArrayLike | None,
-) -> GaussianPrior:
-    """The prior given by the keywords `prefix`_sd, _precision or _cov; flat if by none."""
-    spreads = {"sd": sd, "precision": precision, "cov": cov}
-    given = {kind: spread for kind, spread in spreads.items() if spread is not None}
-    if len(given) > 1:
-        raise InputError(f"Give only one of {' and '.join(f'{prefix}_{k}' for k in given)}.")
-    kind, spread = next(iter(given.items()), ("precision", 0.0))
-    name = f"{prefix}_{kind}"
-    root, mean = (
-        _root(float_array(spread, name), kind, name),
-        finite_array(mean, "prior_mean").copy(),
-    )
-    if mean.ndim > 2 or (mean.ndim and root.ndim and len(mean) != len(root)):
-        raise InputError(
-            f"prior_mean has shape {mean.shape} and {name} {root.shape}: "
-            "each needs one entry per coefficient, or a single number."
-        )
-    return GaussianPrior(mean, root)
+@dataclass(frozen=True, eq=False)
+class StatedPrior:
+    """A mean and a spread as they were given, either of them perhaps by name."""
+
+    mean: ByName
+    spread: ByName
+    kind: str  # of the spread: "sd", "precision" or "cov"
+
+    @classmethod
+    def of(
+        cls,
+        mean: ForColumns,
+        prefix: str,
+        sd: ForColumns | None,
+        precision: ForColumns | None,
+        cov: ForColumns | None,
+    ) -> "StatedPrior":
+        """From the keywords `prefix`_sd, _precision or _cov. What none of them names is flat."""
+        spreads = {"sd": sd, "precision": precision, "cov": cov}
+        given = {kind: spread for kind, spread in spreads.items() if spread is not None}
+        if len(given) > 1:
+            raise InputError(f"Give only one of {' and '.join(f'{prefix}_{k}' for k in given)}.")
+        kind, spread = next(iter(given.items()), ("precision", 0.0))
+        flat = 0.0 if kind == "precision" else np.inf
+        parts = ByName.of(mean, "prior_mean", 0.0), ByName.of(spread, f"{prefix}_{kind}", flat)
+        stated = cls(*parts, kind)
+        for part, named in zip(parts, stated._named(), strict=True):
+            if stated.names and part.values.ndim and not named:
+                raise InputError(
+                    f"{keyword(part.what)} is in an unstated order, while the rest of the prior is "
+                    "given by name. Name its entries too, or give one number."
+                )
+        return stated
+
+    def _named(self) -> tuple[Labels, Labels]:
+        return self.mean.names, self.spread.names or self.spread.across
+
+    @property
+    def names(self) -> Labels:
+        """The coefficients that it names."""
+        of_mean, of_spread = self._named()
+        return tuple(dict.fromkeys([*of_spread, *of_mean]))
+
+    def gaussian(self, names: Labels, responses: Labels = ()) -> GaussianPrior:
+        """The prior on these coefficients, in their order."""
+        name = keyword(self.spread.what)
+        mean = finite_array(self.mean.ordered(names, responses), "prior_mean")
+        root = _root(self.spread.square(names), self.kind, name)
+        if mean.ndim > 2 or (mean.ndim and root.ndim and len(mean) != len(root)):
+            raise InputError(
+                f"{keyword('prior_mean')} has shape {mean.shape} and {name} {root.shape}: "
+                "each needs one entry per coefficient, or a single number."
+            )
+        return GaussianPrior(mean, root)
 
 
 def _root(spread: Array, kind: str, name: str) -> Array:

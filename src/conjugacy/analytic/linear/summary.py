@@ -10,6 +10,7 @@ from scipy.linalg import lapack
 from conjugacy.analytic.design_checks import checked_rows, checked_weights, shaped_rows
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
+from conjugacy.labels import ColumnLabels, Labels, column_labels, require_same_rows
 
 # Numbers in one block of rows, few enough to stay in the processor's cache.
 BLOCK = 2**16
@@ -24,6 +25,8 @@ class Summary:
     columns: int
     log_weight: float  # Σ log weights
     levels: Array  # each column's value where it is the same in every row, else NaN
+    names: Labels = ()  # of X's columns, if it was a frame
+    response_names: Labels = ()
 
     @property
     def design(self) -> Array:
@@ -41,17 +44,38 @@ class Summary:
         """The summary that these columns of X alone would have given."""
         kept = list(columns)
         factor = np.hstack([self.design[:, kept], self.response])
-        return replace(self, factor=factor, columns=len(kept), levels=self.levels[kept])
+        names = tuple(self.names[column] for column in kept) if self.names else ()
+        return replace(
+            self, factor=factor, columns=len(kept), levels=self.levels[kept], names=names
+        )
+
+    def places(self) -> tuple[Array, Array]:
+        """One row of X and of y that holds each column's position, to be put in another order."""
+        return np.arange(float(self.columns))[None], np.arange(float(self.responses))[None]
+
+    def rearranged(self, X_places: Array, y_places: Array) -> "Summary":
+        """The summary, without labels, whose columns are at these `places` of this one."""
+        columns, responses = (places[0].astype(int) for places in (X_places, y_places))
+        kept = np.append(columns, self.columns + responses)
+        same = np.array_equal(kept, np.arange(self.factor.shape[1]))
+        factor = self.factor if same else self.factor[:, kept]
+        return Summary(factor, self.rows, len(columns), self.log_weight, self.levels[columns])
 
     def merge(self, other: "Summary") -> "Summary":
-        """The summary of both sets of rows."""
+        """The summary of both sets of rows. Labelled columns are matched by label."""
+        X, y = other.places()
+        inputs, X = ColumnLabels(self.names).joined(X, "X", other.names)
+        outputs, y = ColumnLabels(self.response_names).joined(y, "y", other.response_names)
+        other = other.rearranged(X, y)
         if (self.columns, self.responses) != (other.columns, other.responses):
             raise InputError(
                 f"Earlier rows had {self.columns} columns and {self.responses} responses, "
                 f"but these have {other.columns} and {other.responses}."
             )
         if not (self.rows and other.rows):
-            return self if self.rows else other
+            return replace(
+                self if self.rows else other, names=inputs.names, response_names=outputs.names
+            )
         both = np.vstack([self.factor, other.factor])
         return Summary(
             _reduce(both[:, : self.columns], both[:, self.columns :])[0],
@@ -59,11 +83,15 @@ class Summary:
             self.columns,
             self.log_weight + other.log_weight,
             np.where(self.levels == other.levels, self.levels, np.nan),
+            inputs.names,
+            outputs.names,
         )
 
 
 def summarise(X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> Summary:
     """Reduce rows by a blocked QR factorisation, which reads X once and never copies it whole."""
+    require_same_rows(X=X, y=y, weights=weights)
+    labels = column_labels(X), column_labels(y)
     X, y = shaped_rows(X, y)
     log_weight, scales = 0.0, None
     if weights is not None:
@@ -77,7 +105,7 @@ def summarise(X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> S
     levels = np.full(X.shape[1], np.nan)
     if len(X):
         levels[constant] = X[0, constant]
-    return Summary(factor, len(X), X.shape[1], log_weight, levels)
+    return Summary(factor, len(X), X.shape[1], log_weight, levels, *labels)
 
 
 def triangle(matrix: Array) -> Array:

@@ -1,20 +1,21 @@
 """Linear regression with unknown noise: the Normal-Inverse-Gamma prior and its improper limits."""
 
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from conjugacy.analytic.by_name import ForColumns
 from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.noise import UnknownNoise
-from conjugacy.analytic.linear.prior import gaussian_prior
+from conjugacy.analytic.linear.prior import StatedPrior
 from conjugacy.analytic.validation import positive
 from conjugacy.arrays import Array
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.normal import MultivariateNormal
 from conjugacy.distributions.student import MultivariateT
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, keyword
 
-REMEDY = "give the noise a proper prior with noise_shape= and noise_scale="
+_NOISE_KEYWORDS = ("noise_shape=", "noise_scale=")
 
 
 class UnknownNoiseRegression(LinearRegression):
@@ -29,24 +30,33 @@ class UnknownNoiseRegression(LinearRegression):
     `flat_on_sd`. With no arguments this is the reference prior, whose answer is free of units.
     """
 
-    _prior_remedy = "give a proper prior with relative_sd="
+    words = "unknown noise"
+    options: ClassVar[tuple[str, ...]] = (
+        "relative_sd",
+        "relative_precision",
+        "noise_shape",
+        "noise_scale",
+        "prior_mean",
+        "flat_on_sd",
+    )
+    _spread_keyword = "relative_sd="
     noise: UnknownNoise
 
     def __init__(
         self,
         *,
-        prior_mean: ArrayLike = 0.0,
-        relative_sd: ArrayLike | None = None,
-        relative_precision: ArrayLike | None = None,
-        relative_cov: ArrayLike | None = None,
+        prior_mean: ForColumns = 0.0,
+        relative_sd: ForColumns | None = None,
+        relative_precision: ForColumns | None = None,
+        relative_cov: ForColumns | None = None,
         noise_shape: float | None = None,
         noise_scale: float | None = None,
         flat_on_sd: bool = False,
     ) -> None:
-        prior = gaussian_prior(
+        stated = StatedPrior.of(
             prior_mean, "relative", relative_sd, relative_precision, relative_cov
         )
-        vars(self).update(prior=prior, noise=_inverse_gamma(noise_shape, noise_scale, flat_on_sd))
+        self._state(stated, _inverse_gamma(noise_shape, noise_scale, flat_on_sd))
 
     @property
     def noise_shape(self) -> float:
@@ -65,7 +75,7 @@ class UnknownNoiseRegression(LinearRegression):
         return float(np.sqrt(self._t_shape()[0, 0]))
 
     @property
-    def noise_variance(self) -> Any:
+    def noise_variance(self) -> Frozen:
         """The marginal distribution of σ², as a frozen SciPy inverse gamma."""
         from scipy import stats
 
@@ -79,7 +89,7 @@ class UnknownNoiseRegression(LinearRegression):
         return self.solution.matrix()
 
     @property
-    def hyperparameters(self) -> dict[str, Any]:
+    def hyperparameters(self) -> dict[str, Array | float | str | None]:
         """The current values, for display: correlations between coefficients are left out."""
         noise = {"noise_shape": self.noise_shape, "noise_scale": self.noise_scale}
         return self._mean_and_sd("relative_sd") | noise
@@ -88,7 +98,7 @@ class UnknownNoiseRegression(LinearRegression):
     def coefficients(self) -> MultivariateT:
         return MultivariateT.from_root(self.map, self.solution.root, self.df, self.noise_sd)
 
-    def given_noise(self, s2: Any) -> MultivariateNormal:
+    def given_noise(self, s2: Array | float) -> MultivariateNormal:
         """The distribution of w given the noise variance: N(μ, σ²V)."""
         return MultivariateNormal.from_root(self.map, self.solution.root, np.sqrt(s2))
 
@@ -96,8 +106,11 @@ class UnknownNoiseRegression(LinearRegression):
 def _inverse_gamma(shape: float | None, scale: float | None, flat_on_sd: bool) -> UnknownNoise:
     if shape is None and scale is None:
         # p(σ) ∝ 1 is p(σ²) ∝ (σ²)^(−½): a shape of −½.
-        return UnknownNoise(-1.0 if flat_on_sd else 0.0, None, REMEDY)
+        return UnknownNoise(-1.0 if flat_on_sd else 0.0, None, _NOISE_KEYWORDS)
     if shape is None or scale is None or flat_on_sd:
-        raise InputError("Give both noise_shape and noise_scale, or flat_on_sd, or none of them.")
+        raise InputError(
+            f"Give both {keyword('noise_shape')} and {keyword('noise_scale')}, or "
+            f"{keyword('flat_on_sd')}, or none of them."
+        )
     root = np.sqrt([[2 * positive(scale, "noise_scale")]])
-    return UnknownNoise(2 * positive(shape, "noise_shape"), root, REMEDY)
+    return UnknownNoise(2 * positive(shape, "noise_shape"), root, _NOISE_KEYWORDS)

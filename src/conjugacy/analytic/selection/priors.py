@@ -6,11 +6,11 @@ import numpy as np
 
 from conjugacy.analytic.design_checks import Names
 from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.multi_response import MultiResponseRegression
 from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.summary import Summary
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, keyword
+from conjugacy.labels import ColumnLabels
 
 
 def require_rankable(prior: object) -> None:
@@ -20,7 +20,7 @@ def require_rankable(prior: object) -> None:
             "GPriorRegression(), KnownNoiseRegression(...), UnknownNoiseRegression(...) or "
             f"MultiResponseRegression(...); got {prior!r}."
         )
-    if prior.rows or getattr(prior, "is_fixed", False):
+    if prior.rows or prior.is_fixed:
         raise InputError(
             "This prior is tied to the columns of one model, by an update or by design=. "
             "Give one that has seen no rows."
@@ -29,6 +29,8 @@ def require_rankable(prior: object) -> None:
 
 def restricted[P: LinearRegression](prior: P, columns: Sequence[int]) -> P:
     """The prior of a model that has only these of the coefficients."""
+    kept_names = tuple(prior.names[column] for column in columns) if prior.names else ()
+    prior = prior._with(_inputs=ColumnLabels(kept_names))
     mean, root, kept = prior.prior.mean, prior.prior.root, list(columns)
     if prior.columns is None or kept == list(range(prior.columns)):
         return prior
@@ -46,8 +48,11 @@ def restricted[P: LinearRegression](prior: P, columns: Sequence[int]) -> P:
 def settled(prior: LinearRegression, data: Summary, names: Names = None) -> LinearRegression:
     """The prior for these columns. On several responses, a g-prior is that of each response."""
     fixed = prior.fixed_by(data, names)
-    if data.responses == 1 or not isinstance(fixed, GPriorRegression):
+    if data.responses == 1 or not fixed.g_for(data.rows):
         return fixed
     if fixed.noise.is_proper:
-        raise InputError("For several responses, the g-prior takes no noise_shape or noise_scale.")
+        raise InputError(
+            f"For several responses, the g-prior takes no {keyword('noise_shape')} or "
+            f"{keyword('noise_scale')}."
+        )
     return MultiResponseRegression()._with(prior=fixed.prior)

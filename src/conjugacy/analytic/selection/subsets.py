@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.g_prior import GPriorRegression
-from conjugacy.analytic.linear.noise import KnownNoise
 from conjugacy.analytic.linear.propriety import ImproperPosterior, require_independent, round_off
 from conjugacy.analytic.linear.summary import Summary, triangle
 from conjugacy.analytic.selection.averaging import Average, Component, Spread
@@ -18,7 +16,7 @@ from conjugacy.analytic.selection.subset_tree import Branching, Nodes, walk
 from conjugacy.analytic.selection.tally import REPRESENTATIVES, Tally
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import log_det
-from conjugacy.errors import InputError, require_at_most
+from conjugacy.errors import InputError, keyword, require_at_most
 from conjugacy.progress import progress
 
 MAX_TERMS = 25
@@ -82,6 +80,7 @@ def all_subsets(
     """
     require_rankable(prior)
     require_enumerable(terms)
+    prior = prior.for_columns(data.names)
     layout = Layout(sorted(set(range(data.columns)).difference(*terms)), terms)
 
     def component(mask: int) -> Component:
@@ -123,14 +122,15 @@ def _steps(
     """The order of the columns, and the tree's levels. Wide terms go first, among few nodes."""
     bits = sorted(range(len(layout.terms)), key=lambda bit: -len(layout.terms[bit]))
     levels = [(0, layout.common), *((1 << bit, layout.terms[bit]) for bit in bits)]
-    g = (prior.g or float(data.rows)) if isinstance(prior, GPriorRegression) else None
-    centred = isinstance(prior, GPriorRegression) and prior.centred
+    g, centred = prior.g_for(data.rows), prior.centred
     if not layout.common or (centred and len(layout.common) > 1):
         raise InputError("Every subset keeps the intercept, and any other column is in a term.")
     if prior.columns not in (None, data.columns):
         raise InputError(f"The prior has {prior.columns} coefficients, and X {data.columns}.")
     if g and prior.prior.mean.any():
-        raise InputError("Over subsets, the g-prior's mean is 0. Leave out prior_mean.")
+        raise InputError(
+            f"Over subsets, the g-prior's mean is 0. Leave out {keyword('prior_mean')}."
+        )
     steps = []
     for bit, columns in levels:
         own = restricted(prior, columns).prior.sized(len(columns), data.responses)
@@ -138,7 +138,7 @@ def _steps(
             raise InputError(
                 "These evidences cannot be compared: a flat prior on a term that only some "
                 "subsets have leaves a constant that does not cancel. Use the g-prior, or give "
-                "a proper prior with prior_sd= or relative_sd=."
+                f"a proper prior with {keyword('prior_sd=')} or {keyword('relative_sd=')}."
             )
         steps.append(Branching(bit, own.diagonal, own.mean, None if centred and not bit else g))
     return [column for _, columns in levels for column in columns], steps
@@ -147,10 +147,10 @@ def _steps(
 def _trunk(prior: LinearRegression, data: Summary, order: list[int]) -> Nodes:
     """The factor of all columns, with the noise's prior scale as further rows of residuals."""
     rows = data.select(order).factor / prior.noise.unit
-    if (scale := getattr(prior.noise, "root", None)) is not None:
+    if (scale := prior.noise.root) is not None:
         rows = np.vstack([rows, np.pad(scale, [(0, 0), (data.columns, 0)])])
     error = np.empty(0)
-    if isinstance(prior, GPriorRegression):
+    if prior.g_for(data.rows):
         try:
             require_independent(data, np.ones(data.columns, bool), None, "")
         except ImproperPosterior:
@@ -169,11 +169,12 @@ class _Leaves:
         flat = int(smallest.prior.sized(data.columns, data.responses).flat.sum())
         identity = np.eye(data.responses)
         self.constant = data.responses * data.log_weight / 2
-        if isinstance(noise, KnownNoise):
+        if np.isinf(self.df):
             self.constant += noise.log_evidence(data.rows, flat, 0 * identity)
         else:
+            scale = identity if noise.root is None else triangle(np.vstack([noise.root, identity]))
             self.constant += noise.log_evidence(data.rows, flat, identity)
-            self.constant += (self.df + data.responses - 1) * log_det(noise.scale_root(identity))
+            self.constant += (self.df + data.responses - 1) * log_det(scale)
 
     def visit(self, nodes: Nodes) -> Branches:
         # Known noise: p(y) ∝ |P||V|^½ exp(−S²/2). Unknown: (|P||V|^½)^K |Ψₙ|^(−νₙ/2).

@@ -1,7 +1,7 @@
 """Linear regression with λ and β set by the evidence."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,12 @@ from conjugacy.analytic.linear.noise import KnownNoise
 from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.solution import Solution
 from conjugacy.analytic.linear.summary import Summary
+from conjugacy.analytic.regression import FactValues, Options, TableOutline
 from conjugacy.analytic.tuned.columns import Columns, shrunk_columns
 from conjugacy.analytic.tuned.relevance import relevance
 from conjugacy.analytic.tuned.spectrum import Optimum, Spectrum
 from conjugacy.analytic.tuned.surface import EvidenceSurface, surface
+from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 
 _BOUNDARIES = {
@@ -36,6 +38,11 @@ class TunedRegression(KnownNoiseRegression):
     tunes one λ for each column. Every update retunes on all the rows so far.
     """
 
+    words = "a tuned prior"
+    has_exact_scores = False
+    implied_by = ("tune", "ard")
+    options = (*implied_by, "raw_columns")
+
     ard: bool
     standardise: bool
     flat_intercept: bool
@@ -46,6 +53,18 @@ class TunedRegression(KnownNoiseRegression):
         flat = GaussianPrior(np.array(0.0), np.array(0.0))
         vars(self).update(prior=flat, noise=KnownNoise(1.0), _tuning=None)
         vars(self).update(ard=ard, standardise=standardise, flat_intercept=flat_intercept)
+
+    @classmethod
+    def from_options(cls, options: Options, table: TableOutline) -> Self:
+        scaled = "raw_columns" not in options
+        return cls(ard="ard" in options, standardise=scaled, flat_intercept=scaled)
+
+    @property
+    def hyperparameters(self) -> dict[str, Array | float | str | None]:
+        """The current values, for display. Before any rows they are yet to be tuned."""
+        if not self.rows:
+            return {"noise_sd": "tuned", "prior_mean": 0.0, "prior_sd": "tuned"}
+        return super().hyperparameters
 
     def fixed_by(self, data: Summary, names: Names) -> Self:
         columns = shrunk_columns(
@@ -64,7 +83,8 @@ class TunedRegression(KnownNoiseRegression):
 
     def held(self) -> KnownNoiseRegression:
         """The prior with its precisions fixed at their tuned values, before any rows."""
-        return KnownNoiseRegression(noise_sd=self.noise_sd, prior_precision=self.prior.root**2)
+        held = KnownNoiseRegression(noise_sd=self.noise_sd, prior_precision=self.prior.root**2)
+        return held._with(_inputs=self._inputs)
 
     def leave_one_out(
         self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None
@@ -80,9 +100,9 @@ class TunedRegression(KnownNoiseRegression):
             raise InputError("λ and β come from the data. Call update(X, y) first.")
         return vars(self)["_tuning"]
 
-    def _solve(self, data: Summary, names: Names) -> Solution:
+    def _solve(self, data: Summary) -> Solution:
         assert self._tuned
-        return super()._solve(data, names)
+        return super()._solve(data)
 
     @property
     def noise_precision(self) -> float:
@@ -94,7 +114,7 @@ class TunedRegression(KnownNoiseRegression):
         return self.noise_precision**-0.5
 
     @property
-    def prior_precision(self) -> Any:
+    def prior_precision(self) -> Array | float:
         """λ, on standardised columns if they are. Under ARD, one a column: 0 is flat, ∞ pruned."""
         columns, best = self._tuned
         if not self.ard:
@@ -137,15 +157,15 @@ class TunedRegression(KnownNoiseRegression):
     def conflict(self, names: Names = None) -> None:
         """A prior that was fitted to the data cannot be tested against them."""
 
-    def facts(self, names: Names = None) -> dict[str, float | str]:
+    def facts(self) -> FactValues:
         """The tuned values and the evidence, labelled for printing."""
         held = np.flatnonzero(self._tuned[0].held).tolist()
         lam = "prior precision λ" + " (standardised)" * self.standardise
         if self.ard:
-            values = self.prior_precision
-            lams = {f"{lam} of {column_name(j, names)}": float(values[j]) for j in held}
+            values = np.asarray(self.prior_precision)
+            lams = {f"{lam} of {column_name(j, self._named())}": float(values[j]) for j in held}
         else:
-            lams = {lam: self.prior_precision} if len(held) else {}
+            lams = {lam: float(self.prior_precision)} if len(held) else {}
         return {
             **{label: "∞" if np.isinf(value) else value for label, value in lams.items()},
             "noise precision β": self.noise_precision,
@@ -154,12 +174,12 @@ class TunedRegression(KnownNoiseRegression):
             "log evidence" + ("" if self.is_proper else " (flat intercept)"): self.log_evidence,
         }
 
-    def notes(self, names: Names = None) -> tuple[str, ...]:
+    def notes(self) -> tuple[str, ...]:
         """What a reader must know about the tuning."""
         boundary, pruned = self._tuned[1].boundary, self.pruned
         notes = [_BOUNDARIES[boundary]] if boundary else []
         if pruned:
-            listed = ", ".join(column_name(j, names) for j in pruned[:_NAMED])
+            listed = ", ".join(column_name(j, self._named()) for j in pruned[:_NAMED])
             more = f" and {len(pruned) - _NAMED:,} more" if len(pruned) > _NAMED else ""
             notes.append(
                 f"The optimum is on the boundary, at λ = ∞, for {listed}{more}. Such a coefficient "

@@ -6,40 +6,30 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from conjugacy import models
+from conjugacy.analytic.approximate.base import Approximation
 from conjugacy.analytic.approximate.gaussian_stand_in import (
     LaplacePriorRegression,
     StudentNoiseRegression,
 )
 from conjugacy.analytic.approximate.logistic import LogisticRegression
-from conjugacy.analytic.design_checks import Names, shaped_rows
 from conjugacy.catalog.pair import Case, Pair, Problem
 from conjugacy.catalog.regression import problems
-from conjugacy.catalog.regression.linear import Twin, rows_to_predict
-from conjugacy.catalog.regression.tuned import require_no_rows
-from conjugacy.errors import InputError
+from conjugacy.catalog.regression.case import (
+    MatchedRows,
+    TwinBuilder,
+    regression_case,
+    require_no_rows,
+)
 
 
-def _case(
-    twin_of: Callable[[Any], Twin],
-    prior: Any,
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    weights: ArrayLike | None = None,
-    X_new: ArrayLike | None = None,
-    names: Names = None,
-) -> Case:
+def _case(twin_of: Callable[[Any], TwinBuilder], prior: Approximation, rows: MatchedRows) -> Case:
     require_no_rows(prior)
-    posterior = prior.update(X, y, weights=weights)
-    X, y = shaped_rows(X, y)
-    if not len(X):
-        raise InputError("There are no rows to compare the approximation and its twin on.")
-    weighted = {} if weights is None else {"weights": weights}
-    twin = partial(twin_of(prior), X, y.reshape(len(X)), names=names, **weighted)
-    new_data = rows_to_predict(X, weights, X_new)
+    posterior, new_data = prior.update(rows.X, rows.y, weights=rows.weights), rows.new_data()
+    weighted = {} if rows.weights is None else {"weights": rows.weights}
+    y = rows.y.reshape(len(rows.X))
+    twin = partial(twin_of(prior), rows.X, y, names=prior.names or None, **weighted)
     return Case(
         posterior=posterior,
         model=twin(),
@@ -51,18 +41,17 @@ def _case(
     )
 
 
-def _laplace(prior: LaplacePriorRegression) -> Twin:
-    return partial(
-        models.laplace_prior_regression, noise_sd=prior.noise_sd, prior_sd=prior.prior_sd
-    )
+def _laplace(prior: LaplacePriorRegression) -> TwinBuilder:
+    spreads: dict[str, Any] = {"noise_sd": prior.noise_sd, "prior_sd": prior.prior_sd}
+    return partial(models.laplace_prior_regression, **spreads)
 
 
-def _student(prior: StudentNoiseRegression) -> Twin:
+def _student(prior: StudentNoiseRegression) -> TwinBuilder:
     spreads: dict[str, Any] = {"noise_sd": prior.noise_sd, "prior_sd": prior.prior_sd}
     return partial(models.student_noise_regression, df=prior.df, **spreads)
 
 
-def _logistic(prior: LogisticRegression) -> Twin:
+def _logistic(prior: LogisticRegression) -> TwinBuilder:
     return partial(models.logistic_regression, prior_sd=prior.prior_sd)
 
 
@@ -98,7 +87,7 @@ PAIRS = (
             r" + \frac{\sqrt{2}}{\sigma_w} \|w\|_1",
         },
         problem=partial(_gaussian_problem, LaplacePriorRegression),
-        case=partial(_case, _laplace),
+        case=partial(regression_case, partial(_case, _laplace)),
     ),
     Pair(
         name="student-noise-regression",
@@ -111,7 +100,7 @@ PAIRS = (
             "Nearest closed form": _GAUSSIAN,
         },
         problem=partial(_gaussian_problem, StudentNoiseRegression),
-        case=partial(_case, _student),
+        case=partial(regression_case, partial(_case, _student)),
     ),
     Pair(
         name="logistic-regression",
@@ -125,6 +114,6 @@ PAIRS = (
             r" \Sigma^{-1} = \Sigma_0^{-1} + \sum_i \hat{p}_i (1 - \hat{p}_i) x_i x_i^\top",
         },
         problem=_logistic_problem,
-        case=partial(_case, _logistic),
+        case=partial(regression_case, partial(_case, _logistic)),
     ),
 )

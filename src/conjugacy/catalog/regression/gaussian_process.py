@@ -3,15 +3,17 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from conjugacy import models
-from conjugacy.analytic.design_checks import Names, checked_design
 from conjugacy.analytic.gp.kernels import Linear, Matern, Periodic, SquaredExponential
 from conjugacy.analytic.gp.process import GaussianProcess
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
-from conjugacy.catalog.regression.linear import NEW_ROWS, OWN_ROWS
+from conjugacy.catalog.regression.case import (
+    OWN_ROWS,
+    MatchedRows,
+    regression_case,
+)
 from conjugacy.distributions.normal import MultivariateNormal
 from conjugacy.errors import InputError
 
@@ -42,19 +44,11 @@ def with_nugget(posterior: GaussianProcess) -> GaussianProcess:
     ).update(X, y, weights=(variance - nugget) / (variance / weights - nugget))
 
 
-def _case(
-    prior: GaussianProcess,
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    weights: ArrayLike | None = None,
-    X_new: ArrayLike | None = None,
-    names: Names = None,
-) -> Case:
+def _case(prior: GaussianProcess, rows: MatchedRows) -> Case:
     """The twin holds every row so far, and f there and at the rows to predict."""
-    posterior = prior.update(X, y, weights=weights)
+    posterior = prior.update(rows.X, rows.y, weights=rows.weights)
     X = posterior.points.X
-    X_new = _between(X) if X_new is None else checked_design(X_new, X.shape[1])[:NEW_ROWS]
+    X_new = _between(X) if rows.X_new is None else rows.X_new
     models.require_few_points(len(X) + len(X_new))  # before any tuning
     checked = with_nugget(posterior)
     assert checked.noise_sd is not None
@@ -132,6 +126,6 @@ PAIRS = (
             evidence=r"p(y) = \mathcal{N}(y \mid m, C)",
         ),
         problem=_problem,
-        case=_case,
+        case=partial(regression_case, _case),
     ),
 )

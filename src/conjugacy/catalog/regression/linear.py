@@ -4,47 +4,37 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from conjugacy import models
-from conjugacy.analytic.design_checks import Names, checked_design, shaped_rows
 from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
 from conjugacy.analytic.linear.multi_response import MultiResponseRegression
 from conjugacy.analytic.linear.unknown_noise import UnknownNoiseRegression
-from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Case, Pair
 from conjugacy.catalog.regression import formulas, problems
-from conjugacy.errors import InputError
+from conjugacy.catalog.regression.case import (
+    MatchedRows,
+    TwinBuilder,
+    regression_case,
+)
 
-# The predictive is checked at this many of the data's rows, or at the first so many of `X_new`.
-OWN_ROWS, NEW_ROWS = 5, 24
-
-type Twin = Callable[..., Any]
+type Claims = tuple[dict[str, Any], dict[str, Any] | None]  # a chain, and marginals beside it
 
 
 def _case(
-    twin_of: Callable[[Any], Twin],
+    twin_of: Callable[[Any], TwinBuilder],
+    claims_of: Callable[[Any], Claims],
     prior: LinearRegression,
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    weights: ArrayLike | None = None,
-    X_new: ArrayLike | None = None,
-    names: Names = None,
-    responses: Names = None,
+    rows: MatchedRows,
 ) -> Case:
-    posterior = prior.update(X, y, weights=weights, names=names)
-    X, y = shaped_rows(X, y)
-    if not len(X):
-        raise InputError("There are no rows to compare the closed form and its twin on.")
-    new_data = rows_to_predict(X, weights, X_new)
-    y = y.reshape((len(X), -1) if prior.several_responses else len(X))
-    labels = {"names": names} | ({"responses": responses} if prior.several_responses else {})
-    twin = partial(twin_of(prior), X, y, weights=weights, **labels)
-    claim, marginals = _claim(posterior)
+    posterior, new_data = prior.update(rows.X, rows.y, weights=rows.weights), rows.new_data()
+    y, labels = rows.y.reshape(len(rows.X), -1), {"names": prior.names or None}
+    if prior.several_responses:
+        labels["responses"] = prior.responses or None
+    else:
+        y = y[:, 0]
+    twin = partial(twin_of(prior), rows.X, y, weights=rows.weights, **labels)
+    claim, marginals = claims_of(posterior)
     proper = prior.is_proper or prior.rows > 0
     return Case(
         posterior=posterior,
@@ -58,27 +48,25 @@ def _case(
     )
 
 
-def rows_to_predict(
-    X: Array, weights: ArrayLike | None, X_new: ArrayLike | None
-) -> dict[str, Array]:
-    """The `new_data` at which the predictive is checked."""
-    if X_new is not None:
-        rows = checked_design(X_new, X.shape[1])[:NEW_ROWS]
-        return {"X": rows} if weights is None else {"X": rows, "weights": np.ones(len(rows))}
-    own = np.linspace(0, len(X) - 1, min(len(X), OWN_ROWS)).astype(int)
-    if weights is None:
-        return {"X": X[own]}
-    return {"X": X[own], "weights": np.asarray(weights, dtype=float)[own]}
+def linear_case(
+    twin_of: Callable[[Any], TwinBuilder], claims_of: Callable[[Any], Claims]
+) -> Callable[..., Case]:
+    """The `Pair.case` of a linear regression, from its prior's twin and its posterior's claims."""
+    return partial(regression_case, partial(_case, twin_of, claims_of))
 
 
-def _claim(posterior: Any) -> tuple[dict[str, Any], dict[str, Any] | None]:
-    """The posterior as a chain, and the marginal of w where the chain states it conditionally."""
-    marginal = {"w": posterior.coefficients}
-    if isinstance(posterior, KnownNoiseRegression):
-        return marginal, None
-    if posterior.several_responses:
-        return {"noise_cov": posterior.noise_cov, "w": posterior.given_noise}, marginal
-    return {"s2": posterior.noise_variance, "w": posterior.given_noise}, marginal
+def _coefficients_alone(posterior: KnownNoiseRegression) -> Claims:
+    return {"w": posterior.coefficients}, None
+
+
+def _given_variance(posterior: UnknownNoiseRegression) -> Claims:
+    chain = {"s2": posterior.noise_variance, "w": posterior.given_noise}
+    return chain, {"w": posterior.coefficients}
+
+
+def _given_covariance(posterior: MultiResponseRegression) -> Claims:
+    chain = {"noise_cov": posterior.noise_cov, "w": posterior.given_noise}
+    return chain, {"w": posterior.coefficients}
 
 
 def _coefficient_prior(prior: LinearRegression, prefix: str) -> dict[str, Any]:
@@ -92,25 +80,32 @@ def _coefficient_prior(prior: LinearRegression, prefix: str) -> dict[str, Any]:
     return {"prior_mean": mean, f"{prefix}_sd": prior.prior.sds()}
 
 
-def _known_noise(prior: KnownNoiseRegression) -> Twin:
+def _known_noise(prior: KnownNoiseRegression) -> TwinBuilder:
     spread = _coefficient_prior(prior, "prior")
     return partial(models.known_noise_regression, noise_sd=prior.noise_sd, **spread)
 
 
-def _unknown_noise(prior: UnknownNoiseRegression) -> Twin:
+def _unknown_noise(prior: UnknownNoiseRegression) -> TwinBuilder:
     noise: dict[str, Any] = {"noise_shape": prior.noise_shape, "noise_scale": prior.noise_scale}
-    if isinstance(prior, GPriorRegression) and not prior.rows:
-        story: dict[str, Any] = {"g": prior.g, "centred": prior.centred, "design": prior.design}
-        return partial(models.g_prior_regression, prior_mean=prior.prior.mean, **story, **noise)
     spread = _coefficient_prior(prior, "relative")
     return partial(models.unknown_noise_regression, **spread, **noise)
 
 
-def _several_responses(prior: MultiResponseRegression) -> Twin:
+def _g_prior(prior: GPriorRegression) -> TwinBuilder:
+    if prior.rows:
+        return _unknown_noise(prior)
+    story: dict[str, Any] = {"g": prior.g, "centred": prior.centred, "design": prior.design}
+    story |= {"noise_shape": prior.noise_shape, "noise_scale": prior.noise_scale}
+    return partial(models.g_prior_regression, prior_mean=prior.prior.mean, **story)
+
+
+def _several_responses(prior: MultiResponseRegression) -> TwinBuilder:
     noise: dict[str, Any] = {"noise_df": prior.noise_df, "noise_scale": prior.noise_scale}
     spread = _coefficient_prior(prior, "relative")
     return partial(models.multi_response_regression, **spread, **noise)
 
+
+known_noise_case = linear_case(_known_noise, _coefficients_alone)
 
 PAIRS = (
     Pair(
@@ -120,7 +115,7 @@ PAIRS = (
         prior=KnownNoiseRegression,
         formulas=formulas.KNOWN_NOISE,
         problem=problems.known_noise,
-        case=partial(_case, _known_noise),
+        case=known_noise_case,
     ),
     Pair(
         name="unknown-noise-regression",
@@ -129,7 +124,7 @@ PAIRS = (
         prior=UnknownNoiseRegression,
         formulas=formulas.UNKNOWN_NOISE,
         problem=problems.unknown_noise,
-        case=partial(_case, _unknown_noise),
+        case=linear_case(_unknown_noise, _given_variance),
     ),
     Pair(
         name="g-prior-regression",
@@ -138,7 +133,7 @@ PAIRS = (
         prior=GPriorRegression,
         formulas=formulas.G_PRIOR,
         problem=problems.g_prior,
-        case=partial(_case, _unknown_noise),
+        case=linear_case(_g_prior, _given_variance),
     ),
     Pair(
         name="multi-response-regression",
@@ -147,6 +142,6 @@ PAIRS = (
         prior=MultiResponseRegression,
         formulas=formulas.SEVERAL_RESPONSES,
         problem=problems.several_responses,
-        case=partial(_case, _several_responses),
+        case=linear_case(_several_responses, _given_covariance),
     ),
 )

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
+from conjugacy.labels import entry_labels, require_same_rows
 
 # Each step of NUTS multiplies by a matrix of this many columns squared.
 MAX_COLUMNS = 2_000
@@ -32,6 +33,7 @@ def checked_data(
     X: ArrayLike, y: ArrayLike, weights: ArrayLike | None, y_ndim: int
 ) -> tuple[Array, Array, Array | None]:
     """Finite floats with matching rows."""
+    require_same_rows(X=X, y=y, weights=weights)
     X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     if X.ndim != 2 or y.ndim != y_ndim or len(X) != len(y):
         raise InputError(
@@ -53,6 +55,8 @@ def inputs(
 ) -> Inputs:
     """Join checked data to a prior whose spread is `root` if that is given, and else `sd`."""
     X, y, weights = data
+    if any(map(entry_labels, (mean, sd, root))):
+        raise InputError("A twin takes its prior by position. Give arrays in the columns' order.")
     columns, mean = X.shape[1], np.asarray(mean, dtype=float)
     if not (np.asarray(sd) > 0).all():
         raise InputError(f"The prior's sd must be positive, or inf for a flat prior, got {sd!r}.")

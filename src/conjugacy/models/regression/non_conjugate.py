@@ -97,13 +97,14 @@ def logistic_regression(
 ) -> pm.Model:
     """w ~ N(0, prior_sd²) and yᵢ ~ Bernoulli(1/(1 + exp(−xᵢᵀw))).
 
-    With no `prior_sd`, the coefficients of the standardised columns are N(0, 2.5²).
+    With no `prior_sd`, the coefficients of uncorrelated, standardised columns are N(0, 2.5²).
     """
     X, y, _ = checked_data(X, y, None, 1)
     if not np.isin(y, (0, 1)).all():
         raise InputError("y must be 0 or 1 in every row.")
     if prior_sd is None:
-        data = inputs((X, y, None), 0.0, 1.0, np.linalg.qr(_to_standardised(X) / 2.5, mode="r"))
+        # X = QR, so the columns √N·Q have the coefficients Rw/√N.
+        data = inputs((X, y, None), 0.0, 1.0, np.linalg.qr(X, mode="r") / np.sqrt(len(X)) / 2.5)
     else:
         data = inputs((X, y, None), 0.0, prior_sd, None)
 
@@ -123,17 +124,6 @@ def logistic_regression(
         surprise = pt.softplus((1 - 2 * observed) * (design @ w))
         pm.Potential("density", -pt.sum(surprise) - pt.sum((root @ w) ** 2) / 2)
     return model
-
-
-def _to_standardised(X: Array) -> Array:
-    """The matrix that takes raw coefficients to those of standardised columns."""
-    varies = (X[0] != X).any(axis=0)
-    ones = np.flatnonzero(~varies & X.any(axis=0))
-    if not len(ones):
-        return np.diag(np.where(varies, np.linalg.norm(X, axis=0) / np.sqrt(len(X)), 1.0))
-    change = np.diag(np.where(varies, X.std(axis=0), 1.0))
-    change[ones[0]] = X.mean(axis=0)
-    return change
 
 
 def _row_scales(data: Inputs, scale: float) -> Array:

@@ -61,9 +61,7 @@ def _key(comparison: Comparison) -> str:
 def _model(comparison: Comparison) -> Iterator[Block]:
     for heading, latex in comparison.formulas.items():
         yield Formula(latex, heading)
-    before, after = (
-        getattr(p, "hyperparameters", {}) for p in (comparison.prior, comparison.posterior)
-    )
+    before, after = (p.hyperparameters for p in (comparison.prior, comparison.posterior))
     if before:
         rows = [
             [name.removeprefix("prior_"), _value(before[name]), _value(after.get(name))]

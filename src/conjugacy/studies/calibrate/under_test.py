@@ -55,11 +55,11 @@ def subject_of(
             raise InputError("A pair's name takes no data. To use your own, give a prior instead.")
         return _from_pair(pair, pair.problem(rng, rows or ROWS), rng)
     pair = catalog.pair_for(given)
-    if len(data) == 1 and "y" not in options and "X" in inspect.signature(given.update).parameters:
+    if len(data) == 1 and "y" not in options and pair.is_regression:
         data += (np.arange(len(data[0])) % 2,)  # any response will do
     if data or options:
         return _from_pair(pair, problem_of(pair, given, data, options, "calibrate"), rng)
-    _require_proper(given)
+    _require_proper(pair, given)
     try:
         return _from_pair(pair, replace(pair.problem(rng, rows or ROWS), prior=given), rng)
     except InputError as error:
@@ -69,7 +69,7 @@ def subject_of(
 
 
 def _from_pair(pair: Pair, problem: Problem, rng: np.random.Generator) -> Subject:
-    _require_proper(problem.prior)
+    _require_proper(pair, problem.prior)
     case = _case(pair, problem)
     # A prior fitted to the data changes with them, and so does its twin's density.
     truth, density = Simulator(case.model).simulate(rng)
@@ -83,8 +83,8 @@ def _from_pair(pair: Pair, problem: Problem, rng: np.random.Generator) -> Subjec
     return Subject(pair.title, case.model, partial(_closed_form, pair, problem), case.approximate)
 
 
-def _require_proper(prior: Any) -> None:
-    if not getattr(prior, "is_proper", True) and not getattr(prior, "rows", 0):
+def _require_proper(pair: Pair, prior: Any) -> None:
+    if not (prior.is_proper or (pair.is_regression and prior.rows)):
         raise InputError(
             f"This prior is improper. {IMPROPER}: give every mean or coefficient a finite spread "
             "that is not tuned to the data, and an unknown noise a prior."

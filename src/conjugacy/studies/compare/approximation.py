@@ -33,7 +33,7 @@ def study_approximation(
         return None
     draws = result.samples["w"].reshape(-1, len(names)).T
     found = tuple(map(distance, names, posterior.mean, posterior.sd, draws))
-    mode = getattr(posterior, "l1_map", None)
+    mode = posterior.l1_map
     return ApproximationStudy(
         in_words(found, "The closed form"),
         LEVEL,

@@ -6,17 +6,14 @@ from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from conjugacy import catalog
-from conjugacy.analytic.design_checks import shaped_rows
 from conjugacy.catalog.pair import Pair, Problem
 from conjugacy.errors import InputError
 from conjugacy.harness import Result, check
 from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.compare.further_study import Study, study_for
-from conjugacy.studies.fit import coefficients, conflicts
+from conjugacy.studies.fit import coefficients
 from conjugacy.studies.paths import Path
 
 if TYPE_CHECKING:
@@ -48,7 +45,9 @@ class Comparison(Result):
     @property
     def facts(self) -> Mapping[str, float | str]:
         """What a tuned or approximate posterior says of itself, such as its hyperparameters."""
-        return self.posterior.facts(self.names) if hasattr(self.posterior, "facts") else {}
+        return (
+            {} if self.rows is None or self.posterior.has_exact_scores else self.posterior.facts()
+        )
 
     @property
     def coefficients(self) -> dict[str, dict[str, Any]]:
@@ -63,7 +62,7 @@ class Comparison(Result):
         """Predictive intervals by MLE, MAP, closed form and draws, for a linear regression."""
         from conjugacy.studies.compare.bands import predictive_bands
 
-        if not hasattr(self.posterior, "mle_predictive") or np.ndim(self.posterior.map) != 1:
+        if self.rows is None or not self.posterior.has_plug_ins:
             return None
         path = self.path() if callable(self.path) else self.path
         return predictive_bands(self.posterior, self.problem, self.samples, self.names, path)
@@ -98,12 +97,12 @@ def compare(
     pair = catalog.pair_for(prior)
     checking = {name: options.pop(name) for name in _CHECK_OPTIONS if name in options}
     problem = problem_of(pair, prior, data, options)
-    case = pair.case(prior, *problem.data, **problem.options)
+    case = pair.case(problem.prior, *problem.data, **problem.options)
     checking["tolerance"] = checking.get("tolerance") or case.tolerance
     checking["exact"] = checking.get("exact", True) and case.exact
     result = check(**case.arguments() | checking)
     posterior = case.posterior
-    rows, names = _design(problem)
+    rows, names = _design(problem) if pair.is_regression else (None, ())
     return Comparison(
         **{field.name: getattr(result, field.name) for field in fields(result)},
         title=pair.title,
@@ -113,8 +112,8 @@ def compare(
         approximate=case.approximate,
         rows=rows,
         names=names,
-        warnings=conflicts(posterior, names),
-        notes=posterior.notes(names) if hasattr(posterior, "notes") else (),
+        warnings=posterior.warnings(names) if pair.is_regression else (),
+        notes=posterior.notes() if pair.is_regression else (),
         study=study_for(case, result, problem, names, checking.get("sampler")),
         path=path,
     )
@@ -124,9 +123,7 @@ def problem_of(
     pair: Pair, prior: Any, data: tuple[Any, ...], options: dict[str, Any], caller: str = "compare"
 ) -> Problem:
     """Refuse arguments that the pair does not take, and name those that it does."""
-    signature = inspect.signature(partial(pair.case, prior))
-    if any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):
-        signature = inspect.signature(prior.update)
+    signature = inspect.signature(partial(pair.case, prior) if pair.is_regression else prior.update)
     try:
         bound = signature.bind(*data, **options)
     except TypeError as error:
@@ -135,18 +132,19 @@ def problem_of(
             f"{caller}: {error}. After a {type(prior).__name__} it takes "
             f"{', '.join(signature.parameters)}{own}."
         ) from None
-    if "X" not in bound.arguments:
+    if not pair.is_regression:
         return Problem(prior, data, options)
-    X, options = bound.arguments["X"], bound.kwargs
-    if options.get("names") is None and hasattr(X, "columns"):  # a data frame
-        options["names"] = [str(name) for name in X.columns]
-    return Problem(prior, shaped_rows(*bound.args), options)
+    options = bound.kwargs
+    X_new = options.pop("X_new", None)
+    prior, X, y = prior.matched(*bound.args, **options)
+    if X_new is not None:
+        options["X_new"] = prior.new_rows(X_new) if prior.names else X_new
+    labels = {"names": prior.names, "responses": prior.responses}
+    return Problem(prior, (X, y), options | {key: value for key, value in labels.items() if value})
 
 
-def _design(problem: Problem) -> tuple[int | None, tuple[str, ...]]:
-    """The number of rows and the names of the columns, if this is a regression."""
-    if "X" not in inspect.signature(problem.prior.update).parameters:
-        return None, ()
+def _design(problem: Problem) -> tuple[int, tuple[str, ...]]:
+    """The number of a regression's rows, and the names of its columns."""
     rows, columns = problem.data[0].shape
     names = problem.options.get("names")
     return rows, tuple(map(str, [f"x{j}" for j in range(columns)] if names is None else names))

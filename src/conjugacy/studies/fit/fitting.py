@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from conjugacy.analytic import Regression
 from conjugacy.analytic.linear.summary import Summary, summarise
 from conjugacy.arrays import Array
 from conjugacy.records import plain
@@ -13,7 +14,6 @@ from conjugacy.studies.fit.estimates import (
     Coefficient,
     Predictions,
     coefficients,
-    conflicts,
     predictions,
 )
 
@@ -63,7 +63,7 @@ class Fit:
     @classmethod
     def of(
         cls,
-        posterior: Any,
+        posterior: Regression,
         design: "Design",
         new: "NewRows | None" = None,
         *,
@@ -73,16 +73,15 @@ class Fit:
         seed: int | None = None,
     ) -> "Fit":
         names = design.names
-        own = hasattr(posterior, "facts")
         return cls(
             posterior,
             design,
             prior,
             level,
             coefficients(posterior, names, design.responses, level),
-            posterior.facts(names) if own else _linear_facts(posterior, design.responses),
-            conflicts(posterior, names),
-            (*design.origin.notes, *notes, *(posterior.notes(names) if own else ())),
+            posterior.facts(),
+            posterior.warnings(names),
+            (*design.origin.notes, *notes, *posterior.notes()),
             new,
             None if new is None else predictions(posterior, new.X, level, new.weights),
             seed,
@@ -170,23 +169,3 @@ class Fit:
         w = draws.reshape(*_DRAWS, *map(len, labels.values()))
         posterior = xarray.Dataset({"w": ([*coords, *labels], w)}, coords | labels)
         return xarray.DataTree.from_dict({"posterior": posterior})
-
-
-def _linear_facts(posterior: Any, responses: tuple[str, ...]) -> dict[str, float | str]:
-    facts: dict[str, float | str] = {}
-    if len(responses) == 1:
-        facts["noise sd"] = posterior.noise_sd
-    else:
-        sds = np.sqrt(np.diag(posterior.noise_scale) / posterior.noise_df)
-        facts |= {f"noise sd of {name}": sd for name, sd in zip(responses, sds, strict=True)}
-    if np.isfinite(posterior.df):
-        facts["degrees of freedom"] = _whole(posterior.df)
-    if hasattr(posterior, "g"):
-        facts["g"] = _whole(posterior.g)
-    if posterior.is_proper:
-        facts["log evidence"] = posterior.log_evidence
-    return facts
-
-
-def _whole(number: float) -> float:
-    return int(number) if float(number).is_integer() else number

@@ -11,7 +11,6 @@ from scipy import special
 
 from conjugacy.analytic.linear.base import LinearRegression
 from conjugacy.analytic.linear.evidence_mismatch import evidence_mismatch
-from conjugacy.analytic.linear.g_prior import GPriorRegression
 from conjugacy.analytic.linear.propriety import ImproperPosterior
 from conjugacy.analytic.linear.summary import summarise
 from conjugacy.analytic.selection.averaging import Average
@@ -20,7 +19,7 @@ from conjugacy.analytic.selection.subsets import all_subsets, require_enumerable
 from conjugacy.analytic.selection.tally import members
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Problem
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, keyword
 from conjugacy.progress import progress
 from conjugacy.tables import Design, NewRows
 from conjugacy.tables import terms as formula_terms
@@ -49,8 +48,12 @@ class Candidates:
 def listed(prior: LinearRegression, designs: Sequence[Design]) -> Candidates:
     """One model for each design."""
     _require_one_response(designs)
-    if isinstance(prior, GPriorRegression) and prior.centred:
+    if prior.centred:
         _require_intercepts(designs)
+    if prior.named_columns:
+        prior = prior.for_columns(
+            list(dict.fromkeys(n for design in designs for n in design.names))
+        )
     priors, posteriors = [], []
     with progress("Fitting", len(designs)) as update:
         for design in designs:
@@ -86,6 +89,7 @@ def subsets(prior: LinearRegression, design: Design) -> Candidates:
     require_enumerable(columns)
     needs = [sum(1 << texts.index(text) for text in term.needs) for term in terms]
     data = summarise(design.X, design.y, design.weights)
+    prior = prior.for_columns(design.names)
     found = all_subsets(prior, data, columns, needs=needs, keep=MAX_LISTED)
     left, chosen = formula_terms.response(design), members(found.masks, len(terms)).tolist()
 
@@ -114,6 +118,8 @@ def widest(designs: Sequence[Design]) -> Design:
 
 
 def _own(prior: LinearRegression, design: Design, whole: Design) -> LinearRegression:
+    if prior.names:
+        return restricted(prior, [prior.names.index(name) for name in design.names])
     if prior.columns is None:
         return prior
     if prior.columns != len(whole.names) or not set(design.names) <= set(whole.names):
@@ -148,7 +154,7 @@ def _require_intercepts(designs: Sequence[Design]) -> None:
             f"The evidences of {by_kind[True].formula!r} and {by_kind[False].formula!r} cannot be "
             "compared: only the first has an intercept, whose flat prior is improper, so its "
             "constant does not cancel. Give every model an intercept, or put the g-prior on all "
-            "columns with centred=False."
+            f"columns with {keyword('centred=False')}."
         )
 
 
@@ -156,7 +162,7 @@ def _incomparable(first: Design, second: Design, reason: str) -> InputError:
     return InputError(
         f"The evidences of {first.formula!r} and {second.formula!r} cannot be compared under an "
         f"improper prior: {reason}. Use the default g-prior, or give a proper prior with "
-        "prior_sd= or relative_sd=."
+        f"{keyword('prior_sd=')} or {keyword('relative_sd=')}."
     )
 
 

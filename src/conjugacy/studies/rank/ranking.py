@@ -203,7 +203,7 @@ def rank_designs(
     design = candidates.widest(designs)
     notes = dict.fromkeys(note for each in designs for note in each.origin.notes)
     warnings = (*found.warnings, *_cautions(found, models[:scored]))
-    words = _in_words(prior, design.rows)
+    words = prior.in_words(design.rows)
     averaged = Fit(None, design, words, 0.95, (), {}, warnings, (*notes, *found.notes))
     shares = (found.inclusion, found.prior_inclusion, found.sizes)
     return Ranking(models, found.count, subsets, prior, averaged, *shares, (), None, found)
@@ -235,20 +235,10 @@ def _cautions(found: candidates.Candidates, scored: Sequence[Ranked]) -> Iterato
     problem = found.problem(0)
     posterior = problem.prior.update(*problem.data, **problem.options)
     if conflict := posterior.conflict(problem.options["names"]):
-        zellner = isinstance(posterior, GPriorRegression) and conflict.about == "coefficients"
-        yield f"In the best model: {conflict.message}" + " A larger g widens the prior." * zellner
+        yield f"In the best model: {conflict.message}"
     for model in scored:
         if model.loo and isnan(model.loo.elpd):
             yield (
                 f"{model.formula!r} has no leave-one-out score: without one of its rows, the "
                 "posterior is improper."
             )
-
-
-def _in_words(prior: LinearRegression, rows: int) -> str:
-    if isinstance(prior, GPriorRegression):
-        where = "with a flat intercept" if prior.centred else "on all columns"
-        return f"the g-prior with g = {prior.g or rows:,.12g}, {where}"
-    if prior.several_responses:
-        return "several responses"
-    return "known noise" if np.isinf(prior.noise.t_df(0, 1)) else "unknown noise"

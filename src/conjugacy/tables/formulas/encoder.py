@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -76,6 +76,16 @@ class Encoder:
         if not right.column_names:
             raise InputError(f"The formula {formula.text!r} gives a design with no columns.")
         return encoder
+
+    def with_every_level(self, terms: list[Any], frame: pd.DataFrame, name: str) -> "Encoder":
+        """This encoder on some of its terms, with no level of a factor left out as a reference."""
+        state = dict(self.right.transform_state)
+        spec = ModelSpec(
+            terms, na_action="ignore", output="numpy", transform_state=state, ensure_full_rank=False
+        )
+        with _evaluating(self.formula):
+            matrix = spec.get_model_matrix(_aliased(leveled(frame, self.levels, name)))
+        return replace(self, right=matrix.model_spec)
 
     @property
     def names(self) -> tuple[str, ...]:

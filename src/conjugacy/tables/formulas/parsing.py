@@ -26,6 +26,7 @@ class ParsedFormula:
     right: Any
     factors: tuple[Expression, ...]
     predictors: tuple[str, ...]  # the columns that the right side reads
+    in_typed_order: bool  # `right` is sorted by degree, which may have moved a term
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -44,14 +45,15 @@ def parse(text: str, others: Sequence[str]) -> ParsedFormula:
     named = {as_label(t.token): t.token for t in tokens if t.kind is Token.Kind.NAME}
     available = [named.get(name, alias(name)) for name in others if name not in responses]
     with _explained(text):
-        sides: Any = formulaic.Formula(
-            with_aliases(text), _context={"__formulaic_variables_available__": available}
-        )
+        context = {"__formulaic_variables_available__": available}
+        sides: Any = formulaic.Formula(with_aliases(text), _context=context)
+        typed: Any = formulaic.Formula(with_aliases(text), _context=context, _ordering="none")
         left, right = _factors(sides.lhs, others), _factors(sides.rhs, others)
     if not left or not len(sides.rhs):
         raise InputError(f"The formula {text!r} needs a term on each side of '~', as in 'y ~ 1'.")
     predictors = tuple(dict.fromkeys(name for factor in right for name in factor.columns))
-    return ParsedFormula(text, sides.lhs, sides.rhs, (*left, *right), predictors)
+    before, after = ([term for term in side.rhs if term != "1"] for side in (typed, sides))
+    return ParsedFormula(text, sides.lhs, sides.rhs, (*left, *right), predictors, before == after)
 
 
 def _factors(terms: Any, table: Sequence[str]) -> list[Expression]:
