@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 import signal
@@ -19,13 +18,6 @@ for library in ("OPENBLAS", "MKL", "OMP"):
 # would inherit that.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
-
-# Importing and compiling make millions of long-lived objects, which the collector need not revisit.
-gc.set_threshold(50_000)
-
-
-def pytest_collection_finish():
-    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,6 @@ from tests.public import PACKAGES, exported
 
 ROOT = Path(__file__).parents[1]
 PHONE = {"width": 360, "height": 700}
-SEARCH = ".md-search__button:visible, .md-header__button[aria-label=Search]:visible"
 # The sample page has this message too, with other numbers.
 MESSAGE = "FAIL: scale is 41.5, should be 2.41e-02: a zebra passed as a scale (seed=97)."
 SAMPLE = r"""# Sample
@@ -29,6 +28,10 @@ A rate $\lambda_n < b$ costs `$5`, or `$6`.
 $$
 \Sigma_n^{-1} = \Sigma_0^{-1} + X^\top X \qquad \mu_n = \frac{a}{b}
 $$
+
+| Pair | $\mu_n$ | Use |
+|---|---|---|
+| a | b | c |
 
 ```python
 --8<-- "examples/regression.py"
@@ -100,7 +103,7 @@ def test_a_page_can_include_an_example(site, page):
 @pytest.mark.parametrize("window", [PHONE, {"width": 1280, "height": 500}], ids=["phone", "desk"])
 def test_the_search_is_in_view(page, window):
     page.set_viewport_size(window)
-    expect(page.locator(SEARCH)).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Search")).to_be_in_viewport(ratio=1)
 
 
 @pytest.mark.parametrize(
@@ -109,9 +112,16 @@ def test_the_search_is_in_view(page, window):
     ids=["option", "Greek", "message"],
 )
 def test_the_search_finds(page, words, home):
-    page.locator(SEARCH).click()
+    page.get_by_role("button", name="Search").click()
     page.get_by_role("combobox").fill(words)
     expect(page.locator(f'ol a[href*="/{home}/"]').first).to_be_in_viewport(timeout=30_000)
+
+
+def test_on_a_phone_each_cell_of_a_wide_table_follows_its_heading(site, page):
+    page.set_viewport_size(PHONE)
+    page.goto(site.url + "sample/")
+    headings = "cells => cells.map(cell => getComputedStyle(cell, '::before').content)"
+    assert page.locator("article td").evaluate_all(headings) == ['"Pair: "', '"μn: "', '"Use: "']
 
 
 def test_every_page_fits_a_phone_and_fetches_nothing(site, page):
