@@ -5,6 +5,7 @@ from .claims import Moments as Moments
 from .density import LogDensity as LogDensity
 from .figures import Contour as Contour
 from .figures import Curve as Curve
+from .figures import Gaps as Gaps
 from .figures import Row as Row
 from .figures import Trace as Trace
 from .names import require_known as require_known
@@ -12,6 +13,7 @@ from .package_versions import versions as versions
 from .result import EXIT_CODES as EXIT_CODES
 from .result import Blame as Blame
 from .result import Entry as Entry
+from .result import Finding as Finding
 from .result import Health as Health
 from .result import Outcome as Outcome
 from .result import Resolution as Resolution

@@ -1,6 +1,6 @@
 """A check in natural units, ready to print and plot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from conjugacy.arrays import Array
@@ -19,8 +19,8 @@ class Row:
 
     @property
     def distance(self) -> float:
-        """(sampled − claimed) / MCSE."""
-        return (self.sampled - self.claimed) / self.mcse if self.mcse > 0 else float("nan")
+        """(claimed − sampled) / MCSE."""
+        return (self.claimed - self.sampled) / self.mcse if self.mcse > 0 else float("nan")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Curve:
     edges: Array | None  # the histogram's, or None if nothing was sampled
     heights: Array | None  # as a density
     discrete: bool = False  # `x` holds whole numbers, and `claimed` their probabilities
+    refuted: bool = False  # the entry is wrong
+    conditional: bool = False  # it is drawn at one value of the variables that the entry is given
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,18 @@ class Contour:
     labels: tuple[str, str]
     rings: dict[float, Array]  # probability enclosed → a closed line, (points, 2)
     draws: Array  # (draws, 2)
+    repaired: dict[float, Array] = field(default_factory=dict)  # the rings that it should have had
+    entry: str = ""
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """A refuted claim's log density less the model's, at the values that the exact check tried."""
+
+    entry: str
+    label: str  # of `x`: the variable, or for a vector its log density
+    x: Array
+    excess: Array  # ±∞ where only one of the two allows the value
 
 
 @dataclass(frozen=True)
@@ -67,3 +81,5 @@ class Detail:
     contour: Contour | None = None
     traces: tuple[Trace, ...] = ()
     model: tuple[str, ...] = ()  # the PyMC model, one line of plain text for each variable
+    gaps: tuple[Gaps, ...] = ()  # of entries that the exact check refuted
+    wrong_joints: tuple[Contour, ...] = ()  # of those among them that are normal or t vectors

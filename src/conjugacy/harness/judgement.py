@@ -15,6 +15,7 @@ class Explanation:
     repaired: Any = None  # the Law that the claim should have been, if one was found
     claimed: Any = None  # the Law that it stands in for
     where: str = ""  # the one row or component that both describe, if not the whole
+    miss: Any = None  # where the exact check refuted the entry, for the report to draw
 
 
 @dataclass(frozen=True)

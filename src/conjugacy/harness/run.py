@@ -76,6 +76,7 @@ def run(
             [c.predictive for c in valid if c.predictive],
             heard.draws,
             {shown: e for c, e in why.items() if (shown := c.statement or c.predictive)},
+            {c.statement or c.predictive for c in why if by_exact[c].outcome != "pass"},
             seed,
         ),
     )

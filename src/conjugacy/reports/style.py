@@ -1,7 +1,19 @@
 """How each thing looks in every report and lesson: `ax.plot(x, y, **style.EXACT)`.
 
-The colours are Okabe and Ito's, which colour-blind readers can tell apart. Each line also has
-its own dashes, for print in grey.
+Each colour has one meaning:
+
+| Colour | Meaning | Looks |
+|---|---|---|
+| blue | the exact answer | `EXACT`, and `REPAIRED` for what a wrong claim should have been |
+| vermilion | a claim that is wrong | `WRONG` |
+| sky blue | an approximation | `APPROXIMATE` |
+| orange | a sampler's draws | `SAMPLED` |
+| green | the truth behind simulated data | `TRUTH` |
+| purple | the most probable value | `MAP` |
+| black and grey | no verdict | `CLAIM` for a claim not yet judged, `MLE`, `PRIOR` and `DATA` |
+
+The colours are Okabe and Ito's, which colour-blind readers can tell apart. Lines that share a plot
+differ in their dashes too, for print in grey.
 """
 
 from collections.abc import Mapping
@@ -21,20 +33,22 @@ def _line(label: str, color: str, dashes: str, width: float) -> MappingProxyType
 
 
 EXACT = _line("exact", BLUE, "-", 1.7)
-CLAIM = _line("claim", BLUE, "-", 1.7)
+CLAIM = _line("claim", INK, "-", 1.5)
+WRONG = _line("wrong claim", VERMILION, "-", 1.7)
+APPROXIMATE = _line("approximate", SKY, "-", 1.9)
 SAMPLED = _line("sampled", ORANGE, "--", 1.7)
-REPAIRED = _line("repaired", GREEN, "--", 1.9)
+REPAIRED = _line("should have been", BLUE, "--", 1.9)
 MLE = _line("MLE", INK, ":", 1.3)
 MAP = _line("MAP", PURPLE, "-.", 1.3)
 PRIOR = _line("prior", GREY, "--", 1.3)
-TRUTH = _line("truth", VERMILION, "-", 1.0)
+TRUTH = _line("truth", GREEN, "-", 1.0)
 DATA = MappingProxyType(
     _line("data", GREY, "none", 0) | {"marker": "o", "markersize": 3, "markeredgewidth": 0}
 )
 
 RC: Mapping[Any, Any] = MappingProxyType(
     {
-        "font.size": 9.5,
+        "font.size": 10,
         "font.family": "sans-serif",
         "text.parse_math": False,
         "text.usetex": False,
@@ -51,8 +65,6 @@ RC: Mapping[Any, Any] = MappingProxyType(
         "ytick.color": GREY,
         "xtick.labelcolor": "#52606D",
         "ytick.labelcolor": "#52606D",
-        "xtick.labelsize": 8.5,
-        "ytick.labelsize": 8.5,
         "legend.frameon": False,
     }
 )

@@ -28,7 +28,7 @@ def test_every_format_has_the_verdict_and_the_main_table(make_result):
     report = conjugacy.report(make_result(distances=[2.5, -0.7]))
     for text in (report.html(), report.markdown(), report.text()):
         places = [
-            text.index(w) for w in ("The claim is right.", "1e-09 sd", "1.525", "+2.5", "-0.7")
+            text.index(w) for w in ("The claim is right.", "1e-09 sd", "1.525", "-2.5", "+0.7")
         ]
         assert places == sorted(places)
     for text in (report.html(), report.markdown()):
@@ -70,7 +70,7 @@ def test_500_coefficients_stay_small_with_the_worst_first(make_result):
 def test_a_table_keeps_the_digits_in_which_the_two_differ():
     row = Row("w", "mean", "w", 1e9 + 0.5, 1e9 + 0.53, 0.02)
     table = moment_table([row], ["mean"], "parameter", "exact")
-    assert cells(table) == [["w", "1000000000.50", "1000000000.53", "+1.5"]]
+    assert cells(table) == [["w", "1000000000.50", "1000000000.53", "-1.5"]]
 
 
 def test_without_draws_a_table_has_no_sampled_columns():
@@ -83,12 +83,13 @@ def test_without_draws_a_table_has_no_sampled_columns():
 def test_claim_draws_and_repair_share_one_plot(make_result):
     curve = make_result().detail.curves[0]
     ax = Figure().add_subplot()
-    plots.density(ax, replace(curve, repaired=curve.claimed / 2))
+    plots.density(ax, replace(curve, repaired=curve.claimed / 2, refuted=True))
     drawn = dict(zip(*reversed(ax.get_legend_handles_labels()), strict=True))
-    assert (drawn["claim"].get_ydata() == curve.claimed).all()
-    assert (drawn["repaired"].get_ydata() == curve.claimed / 2).all()
+    assert (drawn["wrong claim"].get_ydata() == curve.claimed).all()
+    assert (drawn["should have been"].get_ydata() == curve.claimed / 2).all()
     assert (drawn["sampled"].get_data().values == curve.heights).all()
-    assert drawn["claim"].get_color() == style.EXACT["color"]
+    assert drawn["wrong claim"].get_color() != style.EXACT["color"]
+    assert drawn["should have been"].get_color() == style.EXACT["color"]
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("w[a]", "density")
 
 

@@ -1,20 +1,30 @@
 """Claimed densities over histograms of the draws."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage, special
+from scipy.stats import iqr
 
 from conjugacy.arrays import Array
 from conjugacy.harness.chains import Draws
 from conjugacy.harness.claims import Statement, laws
-from conjugacy.harness.density import count, take
+from conjugacy.harness.density import Density, count, take
+from conjugacy.harness.detail.conditionals import (
+    EVALUATIONS,
+    Tabulated,
+    along_component,
+    tabulate,
+    with_component,
+)
 from conjugacy.harness.figures import Contour, Curve
 from conjugacy.harness.judgement import Explanation
 
 _GRID = 240
 _MIXED = 64  # conditionals averaged into a marginal
+_SMOOTH = 0.2  # of the marginal's sd: narrower conditionals would average to a row of spikes
+_MOST_CELLS = 12_000_000  # evaluations × the size of the data, for one curve
 _NEEDLE = 0.95
 _RINGS = (0.5, 0.9, 0.99)
 
@@ -44,44 +54,83 @@ class Marginal:
         return np.interp(x, (edges[1:] + edges[:-1]) / 2, smooth, left=0, right=0)
 
 
-def statement_curve(
+def averaged_curve(
     statement: Statement,
     index: int,
     names: tuple[str, str],
+    density: Density,
+    draws: Draws,
+    refuted: bool,
+    rng: np.random.Generator,
+) -> Curve | None:
+    """A function's density, averaged over the draws of what it names.
+
+    What a refuted one should have been is the model's own conditional, averaged likewise.
+    """
+    drawn = _column(draws.points[statement.name], index)
+    points = draws.thinned(_MIXED).points
+    claimed = Marginal([statement.at(take(points, i)) for i in range(count(points))], index, rng)
+    right = None
+    if refuted and _affordable(density, statement, count(points)):
+        logp = along_component(density, statement.name, index, points)
+        here = _column(points[statement.name], index)
+        right = tabulate(logp, here, drawn.std(), claimed.discrete)
+    if right and not claimed.discrete:
+        widths = right.draws.reshape(count(points), -1).std(axis=1)
+        right = right if np.median(widths) > _SMOOTH * drawn.std() else None
+    return curve(names, claimed, right, drawn)
+
+
+def fixed_curve(
+    statement: Statement,
+    index: int,
+    names: tuple[str, str],
+    density: Density,
     draws: Draws | None,
     why: Explanation,
     rng: np.random.Generator,
 ) -> Curve | None:
-    """A function is averaged over the draws of what it names, or shown where it was repaired."""
-    drawn = draws and draws.points[statement.name].reshape(np.prod(draws.shape), -1)[:, index]
-    why = why if why.where in ("", names[1]) else Explanation()
-    within = 0 if why.where else index  # its place in the laws of `why`
-    if not statement.given or draws is None:
-        law = why.claimed if statement.given else statement.example
-        if law is None:
-            return None
-        claimed = Marginal([law], within if statement.given else index, rng)
-        return curve(names, claimed, why.repaired and Marginal([why.repaired], within, rng), drawn)
-    points = draws.thinned(_MIXED).points
-    claimed = Marginal([statement.at(take(points, i)) for i in range(count(points))], index, rng)
-    repaired = None
-    if why.repaired is not None and not claimed.discrete:
-        # The repair is known at one setting. Carry its change of centre and spread to the others.
-        (m, v), (m_right, v_right) = (
-            [a[within] for a in law.moments()] for law in (why.claimed, why.repaired)
-        )
-        repaired = _Moved(claimed, m, m_right, np.sqrt(v_right / v))
-    return curve(names, claimed, repaired, drawn)
+    """A distribution's density; or a function's, at the setting where it was refuted."""
+    if statement.given and not why.miss:
+        return None
+    law = why.miss.law if why.miss else statement.example
+    claimed = Marginal([law], index, rng)
+    right: Marginal | Tabulated | None = None
+    if why.repaired is not None and why.where in ("", names[1]):
+        right = Marginal([why.repaired], 0 if why.where else index, rng)
+    elif why.miss and isinstance(law, laws.Univariate) and _affordable(density, statement, 1):
+        gap = why.miss.gap
+        best = gap.probes.values[np.argmax(np.nan_to_num(gap.model, nan=-np.inf))]
+
+        def logp(x: Array) -> Array:
+            values = np.broadcast_to(best, (x.size, *law.shape))
+            return np.reshape(why.miss.along(with_component(values, index, x[0]))[0], x.shape)
+
+        right = tabulate(logp, np.ravel(best)[[index]], iqr(claimed.draws), claimed.discrete)
+    drawn = _column(draws.points[statement.name], index) if draws and not statement.given else None
+    found = curve(names, claimed, right, drawn)
+    return found and replace(found, conditional=bool(statement.given))
 
 
-class _Moved:
-    def __init__(self, marginal: Marginal, centre: float, to: float, ratio: float) -> None:
-        self.draws = to + (marginal.draws - centre) * ratio
-        self.density = lambda x: marginal.density(centre + (x - to) / ratio) / ratio
+def _column(values: Array, index: int) -> Array:
+    return values.reshape(len(values), -1)[:, index]
 
 
-def curve(names: tuple[str, str], claimed: Marginal, repaired: Any, drawn: Any) -> Curve | None:
-    sources = [s for s in (claimed.draws, repaired and repaired.draws, drawn) if s is not None]
+def _affordable(density: Density, statement: Statement, settings: int) -> bool:
+    """An angle's density repeats for ever, so it cannot be tabulated along a line."""
+    tabulable = statement.name in density.free and statement.name not in density.circular
+    return tabulable and settings * EVALUATIONS * density.cells <= _MOST_CELLS
+
+
+def curve(
+    names: tuple[str, str],
+    claimed: Marginal,
+    repaired: Marginal | Tabulated | None,
+    drawn: Array | None,
+) -> Curve | None:
+    """`names` are the entry's label and the component's."""
+    right = None if repaired is None else repaired.draws
+    sources = [s for s in (claimed.draws, right, drawn) if s is not None]
     ranges = np.array([np.quantile(s, [0.002, 0.998]) for s in sources])
     ranges = np.array([[-np.pi, np.pi]]) if claimed.circular else ranges
     low, high = ranges[:, 0].min(), ranges[:, 1].max()
@@ -107,23 +156,27 @@ def curve(names: tuple[str, str], claimed: Marginal, repaired: Any, drawn: Any) 
     )
 
 
-def contour(law: laws.Elliptical, labels: list[str], drawn: Array) -> Contour:
+def contour(entry: str, law: laws.Elliptical, labels: list[str], drawn: Array) -> Contour:
     """Ellipses around the most correlated pair of components that is not a mere needle."""
-    centre, scale = law.parts()
+    scale = law.parts()[1]
     sd = np.sqrt(np.diag(scale))
     i, j = np.triu_indices(law.size, 1)
     strength = np.abs(scale[i, j] / sd[i] / sd[j])
     k = np.argmax(np.where(strength < _NEEDLE, strength, -strength))
-    pair = [i[k], j[k]]
-    rho = np.clip(scale[i[k], j[k]] / sd[pair].prod(), -1, 1)
-    angle = np.linspace(0, 2 * np.pi, 181)
-    ring = np.column_stack([np.cos(angle), np.cos(angle - np.arccos(rho))]) * sd[pair]
+    dots = drawn.reshape(len(drawn), -1)[:, [i[k], j[k]]]
+    return Contour((labels[i[k]], labels[j[k]]), rings(law, i[k], j[k]), dots, entry=entry)
+
+
+def rings(law: laws.Elliptical, i: int, j: int) -> dict[float, Array]:
+    """The ellipses that hold stated shares of the joint of two components."""
+    centre, scale = law.parts()
+    sd = np.sqrt(np.diag(scale))[[i, j]]
+    rho = np.clip(scale[i, j] / sd.prod(), -1, 1)
+    angle = np.linspace(0, 2 * np.pi, 121)
+    ring = np.column_stack([np.cos(angle), np.cos(angle - np.arccos(rho))]) * sd
     # The squared radius is χ²₂ for a normal, and 2·F(2, ν) for a t.
     squares = {
         p: special.chdtri(2, 1 - p) if np.isinf(law.df) else 2 * special.fdtri(2, law.df, p)
         for p in _RINGS
     }
-    rings = {p: centre[pair] + np.sqrt(square) * ring for p, square in squares.items()}
-    return Contour(
-        (labels[pair[0]], labels[pair[1]]), rings, drawn.reshape(len(drawn), -1)[:, pair]
-    )
+    return {p: centre[[i, j]] + np.sqrt(square) * ring for p, square in squares.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from conjugacy.arrays import Array
 from conjugacy.harness.chains import Draws, Tests, mcse
 from conjugacy.harness.claims import Predictive, Statement
-from conjugacy.harness.density import Density, count, take
+from conjugacy.harness.density import Density, count, indexed, take
 from conjugacy.harness.figures import Row
 from conjugacy.harness.result import Entry
 
@@ -48,8 +48,11 @@ def statement_rows(statement: Statement, draws: Draws | None, density: Density) 
     )
     error = mcse(centred**2 - known[1], chains) / (2 * sd)
     rows += _rows(entry, "sd", labels, np.sqrt((var + between).mean(axis=0)), sd, error)
-    cov = None if statement.given else statement.example.cov()
-    return rows if cov is None else rows + _covariances(entry, labels, cov, centred, chains)
+    if each[0].cov() is None:
+        return rows
+    # A function's covariances are those about its own means, where an error in them is plainest.
+    cov: Any = sum(law.cov() for law in each) / len(each)  # type: ignore[misc]
+    return rows + _covariances(entry, labels, cov, x - mean if statement.given else centred, chains)
 
 
 def _covariances(
@@ -65,28 +68,30 @@ def _covariances(
     return _rows(entry, "covariance", names, claimed, terms.mean(axis=0), mcse(terms, chains))
 
 
-def predictive_rows(claim: "Predictive", draws: Draws | None, seed: int) -> list[Row]:
+def component_labels(claim: Predictive) -> list[str]:
+    """One for each number of each row: "y[0]", or "y[0, 1]" where a row is a vector."""
+    return indexed(claim.name, [range(n) for n in (*claim.rows, *claim.event)])
+
+
+def predictive_rows(claim: Predictive, draws: Draws | None, seed: int) -> list[Row]:
     """From the likelihood's own moments where they are known, which is sharper than simulating."""
-    if not claim.law.separate:
-        return []
-    some = slice(None, None, -(-len(claim.labels) // _MOST_PREDICTIVE_ROWS))
-    entry, labels = label_of(claim), claim.labels[some]
-    mean, var = (m[some] for m in claim.law.moments())
-    columns = [np.full(len(labels), np.nan)] * 4
+    labels, shape = component_labels(claim), (*claim.rows, *claim.event)
+    some = slice(None, None, -(-len(labels) // _MOST_PREDICTIVE_ROWS))
+    mean, var = (np.resize(m, len(labels))[some] for m in claim.law.moments())
+    columns = [np.full(len(mean), np.nan)] * 4
     if draws is not None:
-        draws = draws.thinned(max(800, 4_000_000 // len(claim.labels)))
+        draws = draws.thinned(max(800, 4_000_000 // len(labels)))
         n, chains = count(draws.points), draws.shape[0]
-        moments = claim.likelihood.moments(draws.points, len(claim.labels))
+        moments = None if claim.event else claim.likelihood.moments(draws.points, len(labels))
         centres, noise = moments or (claim.simulate(draws.points, seed), 0.0)
         if centres is not None:
             centres, noise = (
-                np.broadcast_to(m, (n, *claim.rows)).reshape(n, -1)[:, some]
-                for m in (centres, noise)
+                np.broadcast_to(m, (n, *shape)).reshape(n, -1)[:, some] for m in (centres, noise)
             )
             squares = noise + (centres - centres.mean(axis=0)) ** 2
             columns = [c for t in (centres, squares) for c in (t.mean(axis=0), mcse(t, chains))]
-    rows = _rows(entry, "predictive mean", labels, mean, *columns[:2])
-    return rows + _rows(entry, "predictive variance", labels, var, *columns[2:])
+    rows = _rows(label_of(claim), "predictive mean", labels[some], mean, *columns[:2])
+    return rows + _rows(label_of(claim), "predictive variance", labels[some], var, *columns[2:])
 
 
 def _rows(entry: str, quantity: Any, labels: list[str], *columns: Array) -> list[Row]:

@@ -1,8 +1,8 @@
 """The tables, curves and ArviZ tree of a finished check, made when first asked for."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +11,20 @@ import numpy as np
 from conjugacy.harness.chains import Draws, as_tree, diagnostics
 from conjugacy.harness.claims import Predictive, Statement, laws
 from conjugacy.harness.density import LOCK, Density, sparing_threads
-from conjugacy.harness.detail import curves
-from conjugacy.harness.detail.moment_rows import label_of, predictive_rows, statement_rows
-from conjugacy.harness.figures import Contour, Curve, Detail, Row, Trace
+from conjugacy.harness.detail import curves, refutations
+from conjugacy.harness.detail.moment_rows import (
+    component_labels,
+    label_of,
+    predictive_rows,
+    statement_rows,
+)
+from conjugacy.harness.figures import Contour, Curve, Detail, Gaps, Row, Trace
 from conjugacy.harness.judgement import Explanation
 
 _MOST_PLOTS = 12
+_VISIBLE = 0.01  # of a density's peak
 _MOST_TRACES = 6
+_MOST_REFUTATIONS = 4
 _MOST_MODEL_LINES = 40
 
 
@@ -36,6 +43,7 @@ class OnDemand:
     predictives: Sequence[Predictive]
     draws: Draws | None
     explanations: Mapping[Any, Explanation]
+    refuted: Collection[Any]  # of the explained, those for which the draws are not to blame
     seed: int
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -60,15 +68,15 @@ class OnDemand:
         quietly = warnings.catch_warnings(action="ignore")
         with LOCK, sparing_threads(self.density), np.errstate(all="ignore"), quietly:
             rows = {s: statement_rows(s, self.draws, self.density) for s in self._shown}
-            table = [row for some in rows.values() for row in some]
-            for p in self.predictives:
-                table += predictive_rows(p, self.draws, self.seed)
+            predicted = {p: predictive_rows(p, self.draws, self.seed) for p in self.predictives}
+            table = [row for some in (*rows.values(), *predicted.values()) for row in some]
             return Detail(
                 tuple(table),
-                tuple(self._curves(rows)),
+                tuple(self._curves(rows, predicted)),
                 self._contour(),
                 self._traces(),
                 self.density.story()[:_MOST_MODEL_LINES],
+                *self._refutations(),
             )
 
     @cached_property
@@ -78,45 +86,87 @@ class OnDemand:
         marginal = {s.name for s in self.statements if s.kind == "marginal"} - failed
         return [s for s in self.statements if (s.kind == "marginal") == (s.name in marginal)]
 
-    def _curves(self, rows: Mapping[Statement, list[Row]]) -> Iterator[Curve]:
+    def _curves(
+        self, rows: Mapping[Statement, list[Row]], predicted: Mapping[Predictive, list[Row]]
+    ) -> Iterator[Curve]:
         rng = np.random.default_rng(self.seed)
         for p in self.predictives:
-            why = self.explanations.get(p)
-            if why and why.claimed is not None:
-                pair = [
-                    law and curves.Marginal([law], 0, rng) for law in (why.claimed, why.repaired)
-                ]
-                drawn: Any = self.draws and p.simulate(self.draws.thinned(2000).points, self.seed)
-                if drawn is not None:
-                    drawn = drawn.reshape(len(drawn), -1)[:, p.labels.index(why.where)]
-                if found := curves.curve((label_of(p), why.where), *pair, drawn):  # type: ignore[call-arg]
-                    yield found
+            if p in self.explanations and (found := self._predictive_curve(p, predicted[p], rng)):
+                yield replace(found, refuted=p in self.refuted)
+        chosen = self._components(rows)
+        for s, index, label in chosen:
+            place = s, index, (label_of(s), label), self.density
+            if s.given and self.draws:
+                found = curves.averaged_curve(*place, self.draws, s in self.refuted, rng)
+            else:
+                found = curves.fixed_curve(*place, self.draws, self._why(s), rng)
+            if found:
+                yield replace(found, refuted=s in self.refuted)
+        for s in dict.fromkeys(s for s, *_ in chosen if s.given and self.draws):
+            own = [(index, label) for t, index, label in chosen if t is s]
+            yield from self._at_the_miss(s, own, rng)
 
-        candidates = []
+    def _at_the_miss(
+        self, s: Statement, components: list[tuple[int, str]], rng: np.random.Generator
+    ) -> Iterator[Curve]:
+        """A function's worst component at one setting, since an average can hide its error."""
+        why, found = self._why(s), []
+        for index, label in [c for c in components if c[1] == why.where] or components:
+            curve = curves.fixed_curve(s, index, (label_of(s), label), self.density, None, why, rng)
+            if curve and curve.repaired is not None:
+                off = np.abs(curve.claimed - curve.repaired).max() / curve.repaired.max()
+                found.append((off, curve))
+        off, curve = max(found, key=lambda pair: pair[0], default=(0.0, None))
+        if curve and off > _VISIBLE:
+            yield replace(curve, refuted=True)
+
+    def _why(self, statement: Statement) -> Explanation:
+        return self.explanations.get(statement, Explanation())
+
+    def _components(self, rows: Mapping[Statement, list[Row]]) -> list[tuple[Statement, int, str]]:
+        """Those that get a plot: all of them, or else the worst."""
+        urgency = {}
         for s in filter(lambda s: s.has_density, self._shown):
             off: dict[str, float] = {}
             for row in rows[s]:
                 off[row.label] = max(off.get(row.label, 0.0), np.nan_to_num(abs(row.distance)))
             for index, label in enumerate(self.density.labels(s.name)):
-                why = self.explanations.get(s)
-                urgency = (bool(why), bool(why and why.where == label), off.get(label, 0.0))
-                candidates.append((urgency, s, index, label))
-        if len(candidates) > _MOST_PLOTS:
-            candidates = sorted(candidates, key=lambda c: c[0], reverse=True)[:_MOST_PLOTS]
-        for _, s, index, label in candidates:
-            why = self.explanations.get(s, Explanation())
-            if found := curves.statement_curve(
-                s, index, (label_of(s), label), self.draws, why, rng
-            ):
-                yield found
+                named = self._why(s).where == label
+                urgency[s, index, label] = named, s in self.explanations, off.get(label, 0.0)
+        if len(urgency) <= _MOST_PLOTS:
+            return list(urgency)
+        return sorted(urgency, key=urgency.__getitem__, reverse=True)[:_MOST_PLOTS]
+
+    def _predictive_curve(
+        self, claim: Predictive, rows: list[Row], rng: np.random.Generator
+    ) -> Curve | None:
+        """The row that the explanation names, or else the worst, over simulated observations."""
+        why, labels = self.explanations[claim], component_labels(claim)
+        worst = max(rows, key=lambda row: np.nan_to_num(abs(row.distance)))
+        index = labels.index(why.where if why.where in labels else worst.label)
+        claimed = curves.Marginal([claim.law], index % claim.law.size, rng)
+        repaired = why.repaired and curves.Marginal([why.repaired], 0, rng)
+        drawn: Any = self.draws and claim.simulate(self.draws.thinned(2000).points, self.seed)
+        if drawn is not None:
+            drawn = drawn.reshape(len(drawn), -1)[:, index]
+        return curves.curve((label_of(claim), labels[index]), claimed, repaired, drawn)
 
     def _contour(self) -> Contour | None:
-        for s in self._shown:
+        for s in sorted(self._shown, key=lambda s: s not in self.explanations):
             law = s.example
             if isinstance(law, laws.Elliptical) and law.size > 1 and not s.given and self.draws:
-                drawn = self.draws.thinned(1000).points[s.name]
-                return curves.contour(law, self.density.labels(s.name), drawn)
+                drawn = self.draws.thinned(600).points[s.name]
+                return curves.contour(label_of(s), law, self.density.labels(s.name), drawn)
         return None
+
+    def _refutations(self) -> tuple[tuple[Gaps, ...], tuple[Contour, ...]]:
+        missed = [s for s in self.statements if self._why(s).miss][:_MOST_REFUTATIONS]
+        gaps = (refutations.gaps(label_of(s), s.name, self._why(s).miss.gap) for s in missed)
+        joints = (
+            refutations.rings(label_of(s), self._why(s), self.density.labels(s.name))
+            for s in missed
+        )
+        return tuple(gaps), tuple(filter(None, joints))
 
     def _traces(self) -> tuple[Trace, ...]:
         if self.draws is None:

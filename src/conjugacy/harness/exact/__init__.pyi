@@ -1,4 +1,5 @@
 from .conditionals import ExactCheck as ExactCheck
+from .conditionals import Miss as Miss
 from .gaps import Gap as Gap
 from .gaps import Slice as Slice
 from .gaps import overlap as overlap

@@ -24,7 +24,7 @@ from conjugacy.harness.claims import (
     recognise,
     spoken,
 )
-from conjugacy.harness.exact import Gap, Slice, overlap
+from conjugacy.harness.exact import Gap, Miss, Slice, overlap
 from conjugacy.harness.explain.differences import differences
 from conjugacy.harness.explain.families import LARGEST_FITTED, Family, families_for
 from conjugacy.harness.explain.relations import landmarks_of, slip
@@ -83,7 +83,7 @@ def explain_gap(statement: Statement, along: Slice, law: laws.Law, gap: Gap) -> 
     if given:
         where = ", ".join(f"{name} = {number(value)}" for name, value in given.items())
         findings[0] = replace(findings[0], text=f"at {where}, {findings[0].text}")
-    return replace(first, findings=tuple(findings))
+    return replace(first, findings=tuple(findings), miss=Miss(along, law, gap))
 
 
 def _wrong_components(whole: Mismatch, gap: Gap) -> Iterator[Mismatch]:

@@ -10,7 +10,8 @@ from conjugacy.reports import blocks as b
 from conjugacy.reports.text import cell_text, counted, printable, printable_lines, tone
 
 GENERATOR = '<meta name="generator" content="conjugacy">'
-_PHONE_CHARACTERS = 52
+_PHONE_CHARACTERS = 42  # digits across a table on a screen 360 px wide
+_LONGEST_WORD = 22  # that is kept on one line
 
 
 def document(page: b.Page) -> str:
@@ -114,24 +115,37 @@ def _table(table: b.Table) -> str:
 
 def _grid(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> str:
     classes = [' class="n"' if numeric else "" for numeric in table.numeric]
+    widths = _widths(table, rows)
+    opening, labels = "<table>", [""] * len(classes)
+    if len(widths) > 2 and sum(widths) > _PHONE_CHARACTERS:
+        if sum(widths[1:]) <= _PHONE_CHARACTERS and not classes[0]:
+            opening = f'<table class="stacked" style="--columns: {len(widths) - 1}">'
+        else:
+            across = max(1, min(3, _PHONE_CHARACTERS // max(widths[1:])))
+            opening = f'<table class="cards" style="--columns: {across}">'
+            labels = [f' data-label="{escape(name)}"' for name in table.columns]
 
-    def line(name: str, cells: Sequence[b.Cell]) -> str:
-        pairs = zip(classes, cells, strict=True)
-        return f"<tr>{''.join(f'<{name}{c}>{_cell(cell)}</{name}>' for c, cell in pairs)}</tr>\n"
+    def line(name: str, cells: Sequence[b.Cell], labels: Sequence[str]) -> str:
+        each = zip(classes, labels, map(_cell, cells), strict=True)
+        return f"<tr>{''.join(f'<{name}{c}{d}>{cell}</{name}>' for c, d, cell in each)}</tr>\n"
 
-    head, lines = line("th", table.columns), "".join(line("td", row) for row in rows)
-    opening = "<table>"
-    if len(classes) > 2 and not classes[0] and _width(table, rows) > _PHONE_CHARACTERS:
-        opening = f'<table class="stacked" style="--columns: {len(classes) - 1}">'
+    head = line("th", table.columns, [""] * len(classes))
+    lines = "".join(line("td", row, labels) for row in rows)
     return f'<div class="scroll">{opening}<thead>{head}</thead><tbody>{lines}</tbody></table></div>'
 
 
-def _width(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> int:
-    """In characters, with the headings wrapped at every space."""
-    return sum(
-        1 + max(map(len, [*name.split(" "), *(cell_text(row[i]) for row in rows)]))
+def _widths(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> list[int]:
+    """The characters that each column needs. Headings and text wrap, but numbers do not."""
+
+    def needed(cell: b.Cell) -> int:
+        if isinstance(cell, str):
+            return min(max(map(len, cell.split(" "))), _LONGEST_WORD)
+        return len(cell_text(cell)) + isinstance(cell, b.Badge)
+
+    return [
+        1 + max(map(needed, [*name.split(" "), *(row[i] for row in rows)]))
         for i, name in enumerate(table.columns)
-    )
+    ]
 
 
 def _formula(formula: b.Formula) -> str:
@@ -147,13 +161,19 @@ def _figure(figures: Sequence[b.Figure], caption: str, kind: str) -> str:
     panels = [svg.panel(figure.draw, kind) for figure in figures]
     keys = {label: key for panel in panels for label, key in panel.legend.items()}
     legend = "".join(f"<span>{key}{escape(label)}</span>" for label, key in keys.items())
+    # As an image, a plot's own styles and ids stay apart from the page's.
     images = "".join(
-        # As an image, a plot's own styles and ids stay apart from the page's.
-        f'<img alt="{escape(figure.caption)}" '
-        f'src="data:image/svg+xml;base64,{base64.b64encode(panel.svg).decode()}">'
+        f'<img alt="{escape(figure.caption)}" src="{_address(panel.svg)}">'
         for figure, panel in zip(figures, panels, strict=True)
     )
+    if kind == "wide":  # on a phone its text would be too small to read
+        narrow = _address(svg.panel(figures[0].draw, "single").svg)
+        images = f'<picture><source media="(max-width: 540px)" srcset="{narrow}">{images}</picture>'
     return (
         f'<figure class="{kind}"><div class="legend">{legend}</div>'
         f'<div class="panels">{images}</div>{_tag("figcaption", caption)}</figure>'
     )
+
+
+def _address(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

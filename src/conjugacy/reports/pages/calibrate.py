@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.reports import style
+from conjugacy.reports import plots, style
 from conjugacy.reports.blocks import (
     Badge,
     Banner,
@@ -96,4 +96,5 @@ def _ecdf(ax: Any, c: Calibration, q: Quantity) -> None:
     ax.axhline(0, color=style.GREY, linewidth=0.6)
     rejected = {"label": "ranks, rejected", "color": style.VERMILION, "linestyle": "--"}
     ax.plot(x, ecdf, **style.EXACT | (rejected if q.fault else {"label": "ranks"}))
-    ax.set(xlabel=f"rank of {q.label}", ylabel="ECDF − uniform", xlim=(0, 1))
+    name = plots.short(q.label, 18, among=[other.label for other in c.quantities])
+    ax.set(xlabel=f"rank of\n{name}", ylabel="ECDF − uniform", xlim=(0, 1))

@@ -1,12 +1,11 @@
 """The page of `check`, in parts that other pages reuse."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
-from conjugacy.harness import Entry, Health, Result
-from conjugacy.reports import plots, style
+from conjugacy.harness import Entry, Health, Result, Trace
+from conjugacy.reports import plots
 from conjugacy.reports.blocks import (
     Badge,
     Banner,
@@ -23,7 +22,9 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
-from conjugacy.reports.pages.moment_tables import FOLD, moment_table
+from conjugacy.reports.pages.densities import density_gallery, look_of
+from conjugacy.reports.pages.failures import failures
+from conjugacy.reports.pages.moment_tables import FOLD, Columns, moment_table
 from conjugacy.reports.text import counted, number
 
 _MAX_FINDINGS = 10
@@ -42,17 +43,20 @@ def blocks(result: Result, figures: bool = True) -> Iterator[Block]:
 
 @dataclass(frozen=True)
 class CheckLayout:
-    """`word` and `line` stand for the claim in tables and in plots."""
+    """The sections of a check's page, with room for those of a longer one."""
 
     result: Result
-    word: str = "claimed"
-    line: Mapping[str, Any] = style.CLAIM
+    word: str = "claimed"  # or "exact" or "approximate": what to call the claim's numbers
     figures: bool = True
     key: str = ""  # what the variables' names mean
+    beside: Columns = field(default_factory=dict)  # more columns for the main table
+    predicted_at: Mapping[str, str] = field(default_factory=dict)  # better labels for "y[0]"…
 
     def blocks(
         self,
         warnings: Iterable[Block] = (),
+        lead: Iterable[Block] = (),
+        fit: Iterable[Block] = (),
         model: Iterable[Block] = (),
         predictive: Iterable[Block] = (),
         more: Iterable[Block] = (),
@@ -62,12 +66,15 @@ class CheckLayout:
         yield Banner(result.verdict, result.summary, self._ruled_out())
         yield from warnings
         yield from self._findings()
+        yield from lead
         yield _statements(result.entries)
         yield from self._scope()
+        yield Section("What is wrong", failures(result, self.figures))
+        # An approximation's page leads with a table of the same coefficients.
+        led = self.word == "approximate" and result.health is not None
+        yield Section("Posterior", self._posterior(), folded=led, terminal=not led)
+        yield from fit
         yield Section("Model", self._model(model))
-        yield Section(
-            "Posterior", self._moments("parameter", "mean", "sd", key=self.key), terminal=True
-        )
         if self.figures:
             yield Section("Densities", self._densities())
         yield Section("Covariances", self._covariances())
@@ -109,42 +116,41 @@ class CheckLayout:
             code = Code("\n".join(lines))
             yield Section("As PyMC has it", [code], folded=True) if formulas else code
 
-    def _moments(
-        self, heading: str, *quantities: str, fold: int = FOLD, key: str = ""
-    ) -> Iterator[Block]:
-        table = moment_table(self.result.detail.rows, quantities, heading, self.word, fold)
-        if table.rows:
-            yield replace(table, note=f"{key} {table.note}".strip())
+    def _posterior(self) -> Iterator[Block]:
+        rows = self.result.detail.rows
+        table = moment_table(rows, ("mean", "sd"), "parameter", self.word, beside=self.beside)
+        yield from _noted(table, self.key)
 
     def _covariances(self) -> Iterator[Block]:
-        means = sum(row.quantity == "mean" for row in self.result.detail.rows)
-        key = "Of a long vector, only the worst pairs are listed." if means > _SHORT_FOLD else ""
-        return self._moments("pair", "covariance", fold=_SHORT_FOLD, key=key)
+        rows = self.result.detail.rows
+        given = {entry.label for entry in self.result.entries if entry.given}
+        keys = []
+        if any(row.quantity == "covariance" and row.entry in given for row in rows):
+            keys += ["A conditional's covariances are taken about its own means."]
+        if sum(row.quantity == "mean" for row in rows) > _SHORT_FOLD:
+            keys += ["Of a long vector, only the worst pairs are listed."]
+        table = moment_table(rows, ("covariance",), "pair", self.word, _SHORT_FOLD)
+        yield from _noted(table, " ".join(keys))
 
     def _densities(self) -> Iterator[Block]:
-        detail = self.result.detail
-        caption = f"The {self.word} densities"
-        if any(curve.edges is not None for curve in detail.curves):
-            caption += ", over histograms of the draws"
-        if any(curve.repaired is not None for curve in detail.curves):
-            caption += ". The dashed line is what the claim should have been"
-        curves = [c for whole in detail.curves for c in (whole, plots.close_up(whole)) if c]
-        panels = [
-            Figure(partial(plots.density, curve=c, claim=self.line), f"The density of {c.label}")
-            for c in curves
-        ]
-        yield Gallery(panels, f"{caption}.", large=len(panels) <= 2)
-        if joint := detail.contour:
+        result = self.result
+        yield density_gallery(result, [c for c in result.detail.curves if not c.refuted], self.word)
+        if joint := result.detail.contour:
             shares = ", ".join(f"{share:.0%}" for share in sorted(joint.rings))
             yield Figure(
-                partial(plots.contour, joint=joint, claim=self.line),
+                partial(plots.contour, joint=joint, claim=look_of(result, joint.entry, self.word)),
                 f"Two correlated components. The rings hold {shares} of the {self.word} joint.",
             )
 
     def _predictive(self, figures: Iterable[Block]) -> Iterator[Block]:
         yield from figures
         quantities = ("predictive mean", "predictive variance")
-        yield from self._moments("new row", *quantities, fold=_SHORT_FOLD)
+        rows = [
+            replace(row, label=self.predicted_at.get(row.label, row.label))
+            for row in self.result.detail.rows
+        ]
+        heading = "predicted at" if self.predicted_at else "new value"
+        yield from _noted(moment_table(rows, quantities, heading, self.word, _SHORT_FOLD))
 
     def _health(self, health: Health) -> Iterator[Block]:
         traces = self.result.detail.traces
@@ -160,9 +166,7 @@ class CheckLayout:
             }
         )
         if self.figures:
-            worst = sorted(traces, key=lambda trace: -trace.rhat)
-            panels = [Figure(partial(plots.trace, chains=t), f"Chains of {t.label}") for t in worst]
-            yield Gallery(panels, "Thinned chains, one to a colour, largest R-hat first.")
+            yield _traces(traces, 1 if health.healthy else len(traces))
 
     def _sharpness(self) -> Iterator[Block]:
         entries = self.result.entries
@@ -189,6 +193,21 @@ class CheckLayout:
         if self.result.log_evidence is not None:
             evidence = number(self.result.log_evidence, 8)
             yield Text(f"The exact check's constant is the log evidence, {evidence}.")
+
+
+def _noted(table: Table, key: str = "") -> Iterator[Table]:
+    """The table, unless it is empty, with `key` before its own note."""
+    if table.rows:
+        yield replace(table, note=f"{key} {table.note}".strip())
+
+
+def _traces(traces: Sequence[Trace], count: int) -> Gallery:
+    worst = sorted(traces, key=lambda trace: -trace.rhat)[:count]
+    labels = [trace.label for trace in worst]
+    named = (replace(t, label=plots.short(t.label, among=labels)) for t in worst)
+    panels = [Figure(partial(plots.trace, chains=t), f"Chains of {t.label}") for t in named]
+    caption = "Thinned chains, one to a shade, of what has the largest R-hat."
+    return Gallery(panels, caption, large=count == 1)
 
 
 def _statements(entries: Iterable[Entry]) -> Table:

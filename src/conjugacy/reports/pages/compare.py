@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.reports import plots, style
+from conjugacy.reports import plots
 from conjugacy.reports.blocks import (
     Block,
     Figure,
@@ -32,7 +32,7 @@ _REGRESSION_VARIABLES = {
 
 def page(comparison: Comparison) -> Page:
     word = "approximate" if comparison.approximate else "exact"
-    layout = CheckLayout(comparison, word, style.EXACT | {"label": word}, key=_key(comparison))
+    layout = CheckLayout(comparison, word, key=_key(comparison))
     blocks = layout.blocks(
         warnings=[*map(Notice, comparison.warnings), *map(Text, comparison.notes)],
         model=_model(comparison),

@@ -124,7 +124,7 @@ def _draw_surface(ax: Any, surface: EvidenceSurface, ard: bool, full: FullBayes 
     fall = surface.log_evidence - surface.highest
     levels, colour = [-drop for drop in _DROPS], style.EXACT["color"]
     lines = ax.contour(lam, beta, fall, levels, colors=colour, linestyles="-", linewidths=1)
-    ax.clabel(lines, fmt=lambda level: f"−{-level:g}", fontsize=8)
+    ax.clabel(lines, fmt=lambda level: f"−{-level:g}")
     if surface.peak:
         ax.plot(*np.log10(surface.peak), "+", color=style.INK, markersize=10, label="tuned")
     ax.set_xlabel("log₁₀ of the factor on every λ" if ard else "log₁₀ prior precision λ")

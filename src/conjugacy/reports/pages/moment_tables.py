@@ -2,18 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from conjugacy.harness import Row
 from conjugacy.reports.blocks import Cell, Number, Table
 from conjugacy.reports.text import estimate
 
+type Columns = Mapping[str, Mapping[str, float]]
+"""Further columns of a table: a heading → a row's label → its number."""
+
 FOLD = 25
-_NOTE = "Δ is sampled minus {}, in Monte Carlo standard errors (MCSE)."
+_NOTE = "Δ is {} minus sampled, in Monte Carlo standard errors (MCSE)."
 
 
 def moment_table(
-    rows: Iterable[Row], quantities: Sequence[str], heading: str, word: str, fold: int = FOLD
+    rows: Iterable[Row],
+    quantities: Sequence[str],
+    heading: str,
+    word: str,
+    fold: int = FOLD,
+    beside: Columns | None = None,
 ) -> Table:
     """One line for each label, with three columns for each quantity.
 
@@ -34,10 +42,15 @@ def moment_table(
     for quantity in quantities:
         name = quantity.removeprefix("predictive ")
         columns += [f"{word} {name}", f"sampled {name}", "Δ"][:width]
+    beside = beside or {}
+    columns += beside
     uses = Counter(label for _, label in lines)
     body: list[list[Cell]] = []
     for entry, label in order:
-        cells = (c for q in quantities for c in _cells(lines[entry, label].get(q))[:width])
+        line = lines[entry, label]
+        cells = [c for q in quantities for c in _cells(line.get(q))[:width]]
+        sd = line["sd"].claimed if "sd" in line else 0.0
+        cells += [estimate(c[label], sd / 10) if label in c else "" for c in beside.values()]
         body.append([label if uses[label] == 1 else f"{label} ({entry})", *cells])
     return Table(columns, body, note=note, fold=fold)
 

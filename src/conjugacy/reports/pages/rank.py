@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.reports import style
+from conjugacy.reports import plots, style
 from conjugacy.reports.blocks import (
     Block,
     Cell,
@@ -27,8 +27,8 @@ from conjugacy.reports.text import cell_text, counted, estimate, printable
 from conjugacy.studies.rank import Ranked, Ranking
 
 _FOLD = 40
-_DRAWN = 20
-_LABEL = 28  # characters of a term's name, on an axis
+_DRAWN = 15
+_LABEL = 20  # characters of a term's name, on an axis
 
 _FORMULAS = {
     "Posterior probability": r"p(M \mid y) = \frac{p(y \mid M)}{\sum_L p(y \mid L)}",
@@ -164,7 +164,10 @@ def _figures(ranking: Ranking) -> Iterator[Block]:
             Figure(partial(_draw_inclusion, ranking=ranking), "Inclusion probabilities."),
             Figure(partial(_draw_sizes, ranking=ranking), "The number of terms."),
         ]
-        yield Gallery(figures, "Which terms belong, and how many, over all subsets.", large=True)
+        caption = "Which terms belong, and how many, over all subsets."
+        if len(ranking.inclusion) > _DRAWN:
+            caption += f" The {_DRAWN} likeliest terms are drawn."
+        yield Gallery(figures, caption, large=True)
     if ranking.pareto_k:
         caption = "The Pareto k of each model's 50 worst rows. Past the line, az.loo is unreliable."
         yield Figure(partial(_draw_pareto_k, ranking=ranking), caption)
@@ -189,13 +192,15 @@ def _draw_differences(ax: Any, models: tuple[Ranked, ...]) -> None:
 
 
 def _draw_inclusion(ax: Any, ranking: Ranking) -> None:
-    places = _numbered(ax, len(ranking.inclusion))
-    ax.barh(places, list(ranking.inclusion.values()), color=style.SKY, label="posterior")
+    likeliest = sorted(ranking.inclusion, key=lambda term: -ranking.inclusion[term])[:_DRAWN]
+    terms = [term for term in ranking.inclusion if term in likeliest]
+    places = _numbered(ax, len(terms))
+    shares = [ranking.inclusion[term] for term in terms]
+    ax.barh(places, shares, **style.fill(style.EXACT | {"label": "posterior"}, 0.6))
     marks = style.PRIOR | {"linestyle": "none", "marker": "|", "color": style.INK}
-    ax.plot(list(ranking.prior_inclusion.values()), places, **marks)
-    names = [printable(term) for term in ranking.inclusion]
-    labels = [name if len(name) <= _LABEL else f"{name[: _LABEL - 1]}…" for name in names]
-    ax.set_yticklabels(labels, fontsize=min(8.5, 150 / len(labels)))
+    ax.plot([ranking.prior_inclusion[term] for term in terms], places, **marks)
+    names = [printable(term) for term in terms]
+    ax.set_yticklabels([plots.short(name, _LABEL, among=names) for name in names])
     ax.set(xlabel="inclusion probability", ylabel="term", xlim=(0, 1))
 
 
@@ -211,5 +216,5 @@ def _draw_pareto_k(ax: Any, ranking: Ranking) -> None:
         worst = np.sort(k)[-50:]
         ax.plot(worst, np.full(len(worst), place), "|", color=style.ORANGE)
     assert sampled is not None
-    ax.axvline(sampled.good_k, color=style.VERMILION, linewidth=1)
+    ax.axvline(sampled.good_k, color=style.INK, linewidth=1)
     ax.set(xlabel="Pareto k")

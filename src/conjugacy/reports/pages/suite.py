@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from conjugacy.reports import plots, style
+from conjugacy.reports import style
 from conjugacy.reports.blocks import (
     Badge,
     Banner,
@@ -13,7 +13,6 @@ from conjugacy.reports.blocks import (
     Code,
     Figure,
     Formula,
-    Gallery,
     Notice,
     Number,
     Page,
@@ -22,9 +21,11 @@ from conjugacy.reports.blocks import (
     Text,
 )
 from conjugacy.reports.pages.check import CheckLayout
+from conjugacy.reports.pages.densities import density_gallery
 from conjugacy.reports.text import counted
 from conjugacy.studies.suite import PairCheck, Suite, Trial, state
 
+_MARKERS = "os^D"  # one for each sampler
 _MOST_NOTICES = 5
 _MOST_ILLUSTRATED = 5  # pairs that get all their figures, which keeps the page small enough to mail
 
@@ -98,7 +99,8 @@ def _samplers(suite: Suite) -> Iterator[Block]:
     )
     yield Figure(
         partial(_error_against_speed, suite=suite),
-        "Each point is one sampler on one pair. Lower right is better.",
+        "Each point is one sampler on one pair. Lower right is better. A sampler that was "
+        "wrong on some pair is in vermilion.",
         wide=True,
     )
     names = [s.sampler for s in standings]
@@ -117,8 +119,9 @@ def _error_against_speed(ax: Any, suite: Suite) -> None:
         own = [t for t in suite.trials if t.sampler == standing.sampler]
         points = [(t.speed, t.error) for t in own if t.speed > 0 and t.error > 0]
         if points:
-            look = style.DATA | {"color": style.CYCLE[i % len(style.CYCLE)], "markersize": 5}
-            ax.plot(*zip(*points, strict=True), **look | {"label": standing.sampler})
+            colour = style.SAMPLED["color"] if not standing.failed else style.WRONG["color"]
+            look = {"color": colour, "marker": _MARKERS[i % len(_MARKERS)], "markersize": 6}
+            ax.plot(*zip(*points, strict=True), **style.DATA | look | {"label": standing.sampler})
     ax.set(xlabel="effective draws per second", ylabel="error, in exact sds")
     if ax.lines:
         ax.set(xscale="log", yscale="log")
@@ -135,7 +138,7 @@ def _detail(pair: PairCheck, illustrated: bool) -> Iterator[Block]:
         yield Notice(f"{pair.summary.rstrip('.')}. That says nothing about the closed form.")
         yield Code(pair.crash.traceback.rstrip())
         return
-    layout = CheckLayout(pair.result, "exact", style.EXACT, figures=illustrated)
+    layout = CheckLayout(pair.result, "exact", figures=illustrated)
     more: list[Block] = [] if illustrated else [Section("Density", _density(pair))]
     yield from layout.blocks(model=formulas, more=more)
     yield Section("Samplers", _trials(pair.trials))
@@ -143,9 +146,7 @@ def _detail(pair: PairCheck, illustrated: bool) -> Iterator[Block]:
 
 def _density(pair: PairCheck) -> Iterator[Block]:
     assert pair.result is not None
-    for curve in pair.result.detail.curves[:1]:
-        draw = partial(plots.density, curve=curve, claim=style.EXACT)
-        yield Gallery([Figure(draw, f"The density of {curve.label}")])
+    yield density_gallery(pair.result, pair.result.detail.curves[:1], "exact", large=False)
 
 
 def _trials(trials: Sequence[Trial]) -> Iterator[Block]:
