@@ -78,7 +78,7 @@ def test_the_reference_shows_every_public_name(site, package):
 
 def test_formulas_are_typeset(site, page):
     page.goto(site.url + "sample/")
-    inline, *parts = page.locator("article math").all()
+    inline, *parts = page.locator("article p math, div.formula math").all()
     assert (inline.text_content(), len(parts)) == ("λn<b", 2)
     above, below = (part.bounding_box() for part in page.locator("mfrac > *").all())
     assert above["y"] + above["height"] <= below["y"]
