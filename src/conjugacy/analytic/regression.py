@@ -107,6 +107,16 @@ class Regression(ABC):
         """
         return cls(**options)
 
+    def given_draws(self, draws: Array) -> Self:
+        """The posterior that reports should show, given the twin's draws of the coefficients.
+
+        It is this one, unless its closed form belongs to another model and only stands in.
+
+        Args:
+            draws: One row for each draw.
+        """
+        return self
+
     @classmethod
     def why_not_alone(cls) -> str | None:
         """Why `fit` refuses this kind, whose closed form would mislead without its twin."""

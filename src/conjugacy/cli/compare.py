@@ -39,7 +39,12 @@ def run(args: Namespace) -> int:
 
         given |= {"path": partial(_path, design), "seed": args.seed, "sampler": sampler}
         comparison = compare(prior, design.X, design.y, **given)
-        fit = regression.fit(args, comparison.posterior, design, new, notes)
+        posterior = comparison.posterior
+        if comparison.approximate and "w" in comparison.samples:
+            posterior = posterior.given_draws(
+                comparison.samples["w"].reshape(-1, len(design.names))
+            )
+        fit = regression.fit(args, posterior, design, new, notes)
     output.deliver(
         comparison,
         args,

@@ -17,7 +17,9 @@ from conjugacy.errors import InputError
 class Approximation(Regression):
     """A closed form that stands in for a posterior that has none."""
 
-    stand_in: ClassVar[str]  # what the closed form is, to finish "Its means and sds here are …"
+    stand_in: ClassVar[
+        str
+    ]  # what the closed form is, to finish "The approximate means and sds are …"
 
     _stated_sd: ByName | None = None
     _prior_sd: Array | None = None  # in the columns' order, once that is known
@@ -86,4 +88,6 @@ class Approximation(Regression):
         return self.coefficients.rvs(size, seed)
 
     def notes(self) -> tuple[str, ...]:
-        return (f"This model has no closed form. Its means and sds here are {self.stand_in}.",)
+        return (
+            f"This model has no closed form. The approximate means and sds are {self.stand_in}.",
+        )

@@ -1,9 +1,11 @@
 """A Laplace prior and Student-t noise, each approximated by the Gaussian of the same sd."""
 
+from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from conjugacy.analytic.approximate.base import Approximation
 from conjugacy.analytic.approximate.lasso import lasso
@@ -18,6 +20,8 @@ from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.normal import MultivariateNormal
 from conjugacy.errors import InputError, keyword
 
+_BLOCK = 2**20  # simulated values held at once
+
 
 class _GaussianStandIn(Approximation):
     """`gaussian` is the conjugate regression with the same two sds."""
@@ -30,6 +34,7 @@ class _GaussianStandIn(Approximation):
     )
     _prior_sd: Array
     _gaussian: KnownNoiseRegression
+    _draws: Array | None = None  # of the true model, which its tables then show
 
     def __init__(self, *, noise_sd: float, prior_sd: ForColumns) -> None:
         self._state(prior_sd)
@@ -47,7 +52,18 @@ class _GaussianStandIn(Approximation):
         return super()._in_order()._with(_gaussian=gaussian._in_order())
 
     def _update(self, X: Array, y: Array, weights: ArrayLike | None) -> Self:
-        return self._with(_gaussian=self._gaussian.update(X, y, weights=weights))
+        return self._with(_gaussian=self._gaussian.update(X, y, weights=weights), _draws=None)
+
+    def given_draws(self, draws: Array) -> Self:
+        """A copy whose `estimates` and `predictions` are the true model's, from its draws."""
+        return self._with(_draws=draws)
+
+    @abstractmethod
+    def _noise_quantiles(self, probabilities: Array) -> Array:
+        """Of the true model's noise, in units of its sd."""
+
+    def estimates(self, level: float = 0.95) -> dict[str, Array]:
+        return super().estimates(level) if self._draws is None else _summary(self._draws, level)
 
     @property
     def gaussian(self) -> KnownNoiseRegression:
@@ -83,13 +99,37 @@ class _GaussianStandIn(Approximation):
         self, X_new: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
     ) -> dict[str, Array]:
         columns = self._gaussian.predictions(X_new, level, weights=weights)
-        return {name: columns[name] for name in ("mean", "sd", "lower", "upper")}
+        found = {name: columns[name] for name in ("mean", "sd", "lower", "upper")}
+        if (w := self._draws) is None:
+            return found
+        # Each draw of w gets one of the noise's evenly spaced quantiles, in a fixed shuffle.
+        X, sds = self.new_rows(X_new), columns["noise_sd"]
+        shares = (np.random.default_rng(0).permutation(len(w)) + 0.5) / len(w)
+        noise, step = self._noise_quantiles(shares), max(1, _BLOCK // len(w))
+        for rows in (slice(start, start + step) for start in range(0, len(X), step)):
+            means = w @ X[rows].T
+            part = _summary(means + np.outer(noise, sds[rows]), level)
+            part["sd"] = np.hypot(means.std(axis=0), sds[rows])
+            for name, values in part.items():
+                found[name][rows] = values
+        return found
 
     def conflict(self, names: Names = None) -> Conflict | None:
         return self._gaussian.conflict(names)
 
     def facts(self) -> FactValues:
         return {"noise sd": self.noise_sd}
+
+    def notes(self) -> tuple[str, ...]:
+        if self._draws is None:
+            return super().notes()
+        return ("The coefficients and predictions are the true model's, from its draws.",)
+
+
+def _summary(draws: Array, level: float) -> dict[str, Array]:
+    lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    sd = draws.std(axis=0, ddof=1)
+    return {"mean": draws.mean(axis=0), "sd": sd, "lower": lower, "upper": upper}
 
 
 class LaplacePriorRegression(_GaussianStandIn):
@@ -107,8 +147,11 @@ class LaplacePriorRegression(_GaussianStandIn):
         penalties = np.full(data.columns, np.sqrt(2) * self.noise_sd**2 / self._prior_sd)
         return lasso(data.design, data.response[:, 0], penalties)
 
+    def _noise_quantiles(self, probabilities: Array) -> Array:
+        return special.ndtri(probabilities)
+
     def estimates(self, level: float = 0.95) -> dict[str, Array]:
-        """The L1 mode comes first, as the only figure that is this model's own."""
+        """The L1 mode comes first, since without draws no other figure is this model's own."""
         return {"l1_map": self.l1_map} | super().estimates(level)
 
     def predictions(
@@ -150,6 +193,9 @@ class StudentNoiseRegression(_GaussianStandIn):
     @property
     def hyperparameters(self) -> dict[str, Array | float | str | None]:
         return super().hyperparameters | {"df": self.df}
+
+    def _noise_quantiles(self, probabilities: Array) -> Array:
+        return special.stdtrit(self.df, probabilities) * np.sqrt(1 - 2 / self.df)
 
     @property
     def df(self) -> float:

@@ -16,3 +16,12 @@ def column_groups(X: Array) -> list[range]:
         groups.append(range(start, stop if (total == 1).all() else start + 1))
         start = groups[-1].stop
     return groups
+
+
+def typical_row(X: Array) -> Array:
+    """Each input at its median, and each factor at its most common level."""
+    row = np.median(X, axis=0)
+    for group in column_groups(X):
+        if len(group) > 1:
+            row[group] = np.eye(len(group))[np.argmax(X[:, group].sum(axis=0))]
+    return row

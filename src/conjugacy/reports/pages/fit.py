@@ -46,8 +46,8 @@ def beside_comparison(fit: Fit, said: Collection[str]) -> Iterator[Block]:
     """What a comparison's page lacks. `said` holds the sentences that it has already."""
     yield from (Notice(text) for text in fit.warnings if text not in said)
     yield from (Text(text) for text in fit.notes if text not in said)
-    yield from _coefficients(fit, "Coefficients of the closed form")
-    yield from _predictions(fit)
+    yield from _coefficients(fit, "Coefficients")
+    yield from _predictions(fit, beside=True)
     yield from _credit(fit)
 
 
@@ -73,12 +73,19 @@ def _estimate(value: Any, sd: float | None) -> Cell:
     return estimate(value, sd / 10) if isinstance(value, float) and sd else value
 
 
+def _after_mode(titles: dict[str, str], is_stand_in: bool) -> dict[str, str]:
+    """Under a Laplace prior the mode leads. With no draws, the rest is the Gaussian model's."""
+    prefix = "Gaussian " * is_stand_in
+    return {"l1_map": "L1 mode"} | {key: prefix + title for key, title in titles.items()}
+
+
 def _coefficients(fit: Fit, title: str = "") -> Iterator[Block]:
     if not fit.coefficients:
         return
     first = fit.coefficients[0]
     titles = {"mean": "mean", "sd": "sd"} | _ends(fit.level)
-    titles |= {} if first.l1_map is None else {"l1_map": "L1 MAP"}
+    if first.l1_map is not None:
+        titles = _after_mode(titles, is_stand_in=not title)
     rows = [
         [entry.name, *(_estimate(getattr(entry, key), entry.sd) for key in titles)]
         for entry in fit.coefficients
@@ -87,13 +94,15 @@ def _coefficients(fit: Fit, title: str = "") -> Iterator[Block]:
     yield Table(["coefficient", *titles.values()], rows, title, note, _FOLD)
 
 
-def _predictions(fit: Fit) -> Iterator[Block]:
+def _predictions(fit: Fit, beside: bool = False) -> Iterator[Block]:
     if fit.new is None or fit.predictions is None:
         return
     several = len(fit.design.responses)
     titles = {"response": "response"} if several > 1 else {}
     titles |= {"mean": "mean", "sd": "sd"}
     titles |= _ends(fit.level) if "lower" in fit.predictions.columns else {}
+    if "l1_map" in fit.predictions.columns:
+        titles = _after_mode(titles, is_stand_in=not beside)
     inputs = fit.new.inputs if len(fit.new.inputs) <= _INPUTS_SHOWN else {}
     rows = [
         [

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugacy.analytic.gp.factors import column_groups, typical_row
 from conjugacy.analytic.gp.process import GaussianProcess
 from conjugacy.arrays import Array
 from conjugacy.catalog.regression.gaussian_process import with_nugget
@@ -46,7 +47,8 @@ class FunctionStudy:
 
     @cached_property
     def slices(self) -> tuple[Slice, ...]:
-        varying = np.flatnonzero(np.ptp(self.posterior.points.X, axis=0) > 0)
+        X = self.posterior.points.X
+        varying = [g.start for g in column_groups(X) if len(g) == 1 and np.ptp(X[:, g]) > 0]
         return tuple(map(self._along, varying[:_MOST_INPUTS]))
 
     def _along(self, column: int) -> Slice:
@@ -54,7 +56,7 @@ class FunctionStudy:
         margin = _OVERSHOOT * np.ptp(X[:, column])
         x = np.linspace(X[:, column].min() - margin, X[:, column].max() + margin, _POINTS)
         shown = np.linspace(0, len(X) - 1, min(len(X), _MOST_DOTS)).astype(int)
-        line, moved = (np.tile(np.median(X, axis=0), (n, 1)) for n in (len(x), len(shown)))
+        line, moved = (np.tile(typical_row(X), (n, 1)) for n in (len(x), len(shown)))
         line[:, column], moved[:, column] = x, X[shown, column]
         shift = self.posterior.latent(moved).mean() - self.posterior.latent(X[shown]).mean()
         predictive = self.posterior.predictive(line, weights=np.full(len(x), np.median(weights)))

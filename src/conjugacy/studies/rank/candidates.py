@@ -216,4 +216,6 @@ def _side_by_side(designs: Sequence[Design], table: Any) -> NewRows:
     dropped = first.origin.dropped + int((~shared).sum())
     origin = replace(first.origin, rows=len(numbers), dropped=dropped)
     weights = None if first.weights is None else first.weights[shared]
-    return NewRows(np.hstack(blocks), weights, numbers, inputs, origin)
+    return replace(
+        first, X=np.hstack(blocks), weights=weights, numbers=numbers, inputs=inputs, origin=origin
+    )
