@@ -213,6 +213,9 @@ _REGRESSIONS = {
     "gaussian-process": _gaussian_process,
 }
 
+# A pair that is not among these still has its evidence checked, against its twin's density.
+TEXTBOOK_PAIRS = [*_TEXTBOOK, *_REGRESSIONS]
+
 # The log likelihood of each row at a scalar parameter t, under the prior p, in SciPy's words.
 LIKELIHOODS = {
     "bernoulli": lambda t, p, y: stats.bernoulli.logpmf(y, t),

@@ -10,7 +10,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from conjugacy import InputError, analytic, catalog
 from conjugacy.catalog import PAIRS, Problem
-from tests.catalog.oracles import LIKELIHOODS, integrated_log_evidence, precise_log_evidence
+from tests.catalog.oracles import (
+    LIKELIHOODS,
+    TEXTBOOK_PAIRS,
+    integrated_log_evidence,
+    precise_log_evidence,
+)
 
 ROUNDING = 1e-11  # some thousands of ulps, which a few dozen operations stay well within
 
@@ -32,7 +37,7 @@ def updated(prior, problem):
 
 def beliefs(name, prior, problem):
     """Numbers that pin down a prior or posterior, its log evidence among them."""
-    if PAIRS[name].group != "Regression":
+    if not PAIRS[name].is_regression:
         numbers = prior.hyperparameters
     elif name == "gaussian-process":
         numbers = dict(enumerate(prior.latent(problem.data[0]).stats()))
@@ -99,7 +104,7 @@ def test_the_predictive_is_the_ratio_of_evidences(name):
         assert got == pytest.approx(evidences[n + 1] - evidences[n], rel=0, abs=ROUNDING)
 
 
-@every_pair
+@pytest.mark.parametrize("name", TEXTBOOK_PAIRS)
 @pytest.mark.parametrize("rows", [1, 7])
 def test_the_evidence_agrees_with_high_precision_arithmetic(name, rows):
     problem = problem_of(name, rows)

@@ -15,7 +15,17 @@ from conjugacy.errors import InputError, require_at_most
 
 
 class PolynomialBasis:
-    """1, u, u², …, u^degree, where u = (x − centre)/scale."""
+    """1, u, u², …, u^degree, where u = (x − centre)/scale.
+
+    Args:
+        degree: The highest power.
+        centre: What is subtracted from x.
+        scale: What x is then divided by.
+
+    Example:
+        >>> print(PolynomialBasis(2, centre=2000)([2003]))
+        [[1. 3. 9.]]
+    """
 
     def __init__(self, degree: int, *, centre: float = 0.0, scale: float = 1.0) -> None:
         self.degree = _degree(degree)
@@ -26,7 +36,16 @@ class PolynomialBasis:
 
 
 class GaussianBasis:
-    """A constant, then exp(−(x − c)²/(2 width²)) for each centre c."""
+    """A constant, then exp(−(x − c)²/(2 width²)) for each centre c.
+
+    Args:
+        centres: The position of each bump.
+        width: The sd of every bump.
+
+    Example:
+        >>> print(GaussianBasis([0, 1], width=1)([0]).round(2))
+        [[1.   1.   0.61]]
+    """
 
     def __init__(self, centres: ArrayLike, *, width: float) -> None:
         self.centres, self.width = _inputs(centres, "centres").copy(), positive(width, "width")
@@ -40,6 +59,14 @@ class SplineBasis:
     """B-splines on increasing knots, the two ends among them: len(knots) + degree − 1 columns.
 
     They sum to 1, so they need no intercept. Past the ends, the outer pieces go on.
+
+    Args:
+        knots: Increasing positions, with both ends among them.
+        degree: The degree of each piece.
+
+    Example:
+        >>> print(SplineBasis([0, 1, 2], degree=1)([0.25]))
+        [[0.75 0.25 0.  ]]
     """
 
     def __init__(self, knots: ArrayLike, *, degree: int = 3) -> None:

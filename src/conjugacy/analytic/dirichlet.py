@@ -1,6 +1,6 @@
 """A Dirichlet prior on the chances of K categories, which are coded 0 to K − 1."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from conjugacy.analytic.observations import count, labels, scalars, vectors, who
 from conjugacy.analytic.validation import positive_array
 from conjugacy.arrays import Array
 from conjugacy.distributions.dirichlet import DirichletCounts, DirichletRows
+from conjugacy.distributions.frozen import Frozen, FrozenJoint
 from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial, log_dirichlet_sequence
 from conjugacy.errors import InputError
 
@@ -32,7 +33,7 @@ def _concentration(values: ArrayLike, ndim: int) -> Array:
     return alpha
 
 
-def _categorical(alpha: Array) -> Any:
+def _categorical(alpha: Array) -> Frozen:
     from scipy import stats
 
     return stats.rv_discrete(name="categorical", values=(range(len(alpha)), alpha / alpha.sum()))
@@ -46,7 +47,7 @@ class DirichletPrior(ClosedForm):
     def __post_init__(self) -> None:
         self._set(concentration=_concentration(self.concentration, ndim=1))
 
-    def distribution(self) -> Any:
+    def distribution(self) -> FrozenJoint:
         """The distribution of p."""
         from scipy import stats
 
@@ -54,7 +55,17 @@ class DirichletPrior(ClosedForm):
 
 
 class DirichletMultinomial(DirichletPrior):
-    """Each row of y ~ Multinomial(its own total, p), with p ~ Dirichlet(concentration)."""
+    """Each row of y ~ Multinomial(its own total, p), with p ~ Dirichlet(concentration).
+
+    Args:
+        concentration: The Dirichlet's parameter for each category, which acts as a prior count.
+
+    Example:
+        >>> prior = DirichletMultinomial(concentration=[1, 1, 1])
+        >>> post = prior.update([[4, 0, 1], [2, 2, 1]])
+        >>> print(post.concentration)
+        [7. 3. 3.]
+    """
 
     by_column = ("concentration",)
 
@@ -74,7 +85,17 @@ class DirichletMultinomial(DirichletPrior):
 
 
 class DirichletCategorical(DirichletPrior):
-    """y ~ Categorical(p), with p ~ Dirichlet(concentration)."""
+    """y ~ Categorical(p), with p ~ Dirichlet(concentration).
+
+    Args:
+        concentration: The Dirichlet's parameter for each category, which acts as a prior count.
+
+    Example:
+        >>> prior = DirichletCategorical(concentration=[1, 1, 1])
+        >>> post = prior.update([0, 2, 2])
+        >>> print(post.concentration)
+        [2. 1. 3.]
+    """
 
     def update(self, y: ArrayLike) -> Self:
         """αₙ = α + the count of each code in `y`."""
@@ -82,7 +103,7 @@ class DirichletCategorical(DirichletPrior):
         counts = np.bincount(labels(scalars(y), "y", len(alpha)).astype(int), minlength=len(alpha))
         return self._posterior(log_dirichlet_sequence(counts, alpha), concentration=alpha + counts)
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """Categorical(α / Σα)."""
         return _categorical(self.concentration)
 
@@ -92,6 +113,16 @@ class DirichletMarkov(ClosedForm):
 
     `state` is where the chain stands, and the next batch goes on from there. While it is None,
     the first state seen is taken as given, and adds nothing to the evidence.
+
+    Args:
+        concentration: A square matrix, whose row j holds the prior counts of steps from state j.
+        state: The state that the chain stands in, if that is known.
+
+    Example:
+        >>> prior = DirichletMarkov(concentration=[[1, 1], [1, 1]])
+        >>> post = prior.update([0, 0, 1])
+        >>> print(post.concentration.tolist(), post.state)
+        [[2.0, 2.0], [1.0, 1.0]] 1
     """
 
     concentration: Array
@@ -124,7 +155,7 @@ class DirichletMarkov(ClosedForm):
         """The distribution of the matrix p."""
         return DirichletRows(self.concentration)
 
-    def predictive(self, state: int | None = None) -> Any:
+    def predictive(self, state: int | None = None) -> Frozen:
         """The state that follows `state`, which by default is where the chain stands."""
         state = self.state if state is None else self._code(state)
         if state is None:

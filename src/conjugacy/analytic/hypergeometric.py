@@ -1,6 +1,6 @@
 """Draws without replacement from a population with an unknown number of marked items."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from conjugacy.analytic.beta import BetaBinomial
 from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.observations import count, successes_and_failures, whole
 from conjugacy.analytic.validation import positive, require_each
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.errors import InputError
 
 
@@ -18,6 +19,19 @@ class BetaBinomialHypergeometric(ClosedForm):
 
     Nothing drawn is put back, between rows or between batches. Once `drawn` items have shown
     `found` marked ones, K − found ~ BetaBinomial(population − drawn, a, b).
+
+    Args:
+        a: The first shape of the beta-binomial prior, which counts for marked items.
+        b: The second shape, which counts for the others.
+        population: The number of items in all.
+        drawn: How many of them were drawn earlier.
+        found: How many of those were marked.
+
+    Example:
+        >>> prior = BetaBinomialHypergeometric(a=1, b=1, population=50)
+        >>> post = prior.update([2], draws=10)
+        >>> print(post)
+        BetaBinomialHypergeometric(a=3.0, b=9.0, population=50, drawn=10, found=2)
     """
 
     a: float
@@ -57,11 +71,11 @@ class BetaBinomialHypergeometric(ClosedForm):
             found=self.found + int(outcomes[:, 0].sum()),
         )
 
-    def distribution(self) -> Any:
+    def distribution(self) -> Frozen:
         """The distribution of K, the marked items in the whole population."""
         return distributions.beta_binomial(self.left, self.a, self.b, loc=self.found)
 
-    def predictive(self, draws: ArrayLike) -> Any:
+    def predictive(self, draws: ArrayLike) -> Frozen:
         """The beta-binomial number of marked items in the next `draws`."""
         self._require_left(whole(draws, "draws"), "draws")
         return BetaBinomial(a=self.a, b=self.b).predictive(draws)

@@ -1,6 +1,6 @@
 """An inverse-gamma prior on a spread θ, for likelihoods of the form c · θ⁻ˢ exp(−t / θ)."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from conjugacy import distributions
 from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.observations import positives, scalars
 from conjugacy.analytic.validation import finite, positive
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.saddlepoint import log_gamma_expectation
 
 
@@ -22,7 +23,7 @@ class InverseGammaPrior(ClosedForm):
         self._check(finite, *self.hyperparameters)
         self._check(positive, "shape", "scale")
 
-    def distribution(self) -> Any:
+    def distribution(self) -> Frozen:
         """The distribution of θ."""
         from scipy import stats
 
@@ -35,7 +36,19 @@ class InverseGammaPrior(ClosedForm):
 
 
 class InverseGammaNormal(InverseGammaPrior):
-    """y ~ Normal(known_mean, variance θ), with θ ~ InverseGamma(shape, scale)."""
+    """y ~ Normal(known_mean, variance θ), with θ ~ InverseGamma(shape, scale).
+
+    Args:
+        shape: The shape of the inverse-gamma prior.
+        scale: The scale of that prior, whose mean is scale / (shape − 1).
+        known_mean: The mean of y.
+
+    Example:
+        >>> prior = InverseGammaNormal(shape=2, scale=1, known_mean=0)
+        >>> post = prior.update([1, -3])
+        >>> print(post)
+        InverseGammaNormal(shape=3.0, scale=6.0, known_mean=0.0)
+    """
 
     known_mean: float
 
@@ -44,7 +57,7 @@ class InverseGammaNormal(InverseGammaPrior):
         r = scalars(y) - self.known_mean
         return self._after(len(r) / 2, (r**2).sum() / 2, -len(r) / 2 * np.log(2 * np.pi))
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """Student's t, with 2a degrees of freedom and scale √(b/a)."""
         from scipy import stats
 
@@ -52,7 +65,19 @@ class InverseGammaNormal(InverseGammaPrior):
 
 
 class InverseGammaWeibull(InverseGammaPrior):
-    """y ~ Weibull(known_shape k, scale λ), with θ = λᵏ ~ InverseGamma(shape, scale)."""
+    """y ~ Weibull(known_shape k, scale λ), with θ = λᵏ ~ InverseGamma(shape, scale).
+
+    Args:
+        shape: The shape of the inverse-gamma prior.
+        scale: The scale of that prior, whose mean is scale / (shape − 1).
+        known_shape: The shape of the likelihood.
+
+    Example:
+        >>> prior = InverseGammaWeibull(shape=2, scale=1, known_shape=2)
+        >>> post = prior.update([1, 3])
+        >>> print(post)
+        InverseGammaWeibull(shape=4.0, scale=11.0, known_shape=2.0)
+    """
 
     known_shape: float
 
@@ -64,7 +89,7 @@ class InverseGammaWeibull(InverseGammaPrior):
         y, k = positives(y), self.known_shape
         return self._after(len(y), (y**k).sum(), (np.log(k) + (k - 1) * np.log(y)).sum())
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """The Burr XII distribution of a new value."""
         from scipy import stats
 
@@ -73,7 +98,19 @@ class InverseGammaWeibull(InverseGammaPrior):
 
 
 class InverseGammaLaplace(InverseGammaPrior):
-    """y ~ Laplace(location, scale θ), with θ ~ InverseGamma(shape, scale)."""
+    """y ~ Laplace(location, scale θ), with θ ~ InverseGamma(shape, scale).
+
+    Args:
+        shape: The shape of the inverse-gamma prior.
+        scale: The scale of that prior, whose mean is scale / (shape − 1).
+        location: The centre of y.
+
+    Example:
+        >>> prior = InverseGammaLaplace(shape=2, scale=1, location=0)
+        >>> post = prior.update([1, -3])
+        >>> print(post)
+        InverseGammaLaplace(shape=4.0, scale=5.0, location=0.0)
+    """
 
     location: float
 
@@ -82,20 +119,31 @@ class InverseGammaLaplace(InverseGammaPrior):
         r = scalars(y) - self.location
         return self._after(len(r), np.abs(r).sum(), -len(r) * np.log(2))
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """A Lomax distribution on each side of the location."""
         return distributions.double_lomax(self.shape, loc=self.location, scale=self.scale)
 
 
 class InverseGammaRayleigh(InverseGammaPrior):
-    """y ~ Rayleigh(σ), with θ = σ² ~ InverseGamma(shape, scale)."""
+    """y ~ Rayleigh(σ), with θ = σ² ~ InverseGamma(shape, scale).
+
+    Args:
+        shape: The shape of the inverse-gamma prior.
+        scale: The scale of that prior, whose mean is scale / (shape − 1).
+
+    Example:
+        >>> prior = InverseGammaRayleigh(shape=2, scale=1)
+        >>> post = prior.update([1, 3])
+        >>> print(post)
+        InverseGammaRayleigh(shape=4.0, scale=6.0)
+    """
 
     def update(self, y: ArrayLike) -> Self:
         """aₙ = a + n and bₙ = b + Σyᵢ²/2."""
         weibull = self._weibull().update(y)
         return self._posterior(weibull.log_evidence, shape=weibull.shape, scale=weibull.scale / 2)
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """The Burr XII distribution of a new value."""
         return self._weibull().predictive()
 

@@ -12,6 +12,7 @@ from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.observations import centre, vectors
 from conjugacy.analytic.validation import finite, finite_array, positive
 from conjugacy.arrays import Array
+from conjugacy.distributions.frozen import FrozenJoint
 from conjugacy.distributions.normal import (
     MultivariateNormal,
     cholesky,
@@ -52,7 +53,19 @@ def _inverse(root: Array) -> Array:
 
 
 class MultivariateKnownCovariance(ClosedForm):
-    """Each row of y ~ Normal(μ, noise_cov), with μ ~ Normal(mean, cov)."""
+    """Each row of y ~ Normal(μ, noise_cov), with μ ~ Normal(mean, cov).
+
+    Args:
+        mean: The prior mean of μ.
+        cov: The prior covariance of μ.
+        noise_cov: The covariance of each row about μ.
+
+    Example:
+        >>> prior = MultivariateKnownCovariance(mean=[0, 0], cov=np.eye(2), noise_cov=np.eye(2))
+        >>> post = prior.update([[2, 4]])
+        >>> print(post.mean.round(3))
+        [1. 2.]
+    """
 
     mean: Array
     cov: Array
@@ -113,13 +126,13 @@ class WishartPrior(ClosedForm):
         self._set(scale=_matrix(self.scale, "scale", k))
         self._set(_inverse_root=precision_root(self.scale, "scale"))
 
-    def precision_distribution(self) -> Any:
+    def precision_distribution(self) -> FrozenJoint:
         """The distribution of Λ."""
         from scipy import stats
 
         return stats.wishart(self.df, self.scale)
 
-    def covariance_distribution(self) -> Any:
+    def covariance_distribution(self) -> FrozenJoint:
         """The distribution of Λ⁻¹."""
         from scipy import stats
 
@@ -148,7 +161,19 @@ class WishartPrior(ClosedForm):
 
 
 class MultivariateKnownMean(WishartPrior):
-    """Each row of y ~ Normal(known_mean, Λ⁻¹), with the precision Λ ~ Wishart(df, scale)."""
+    """Each row of y ~ Normal(known_mean, Λ⁻¹), with the precision Λ ~ Wishart(df, scale).
+
+    Args:
+        df: The degrees of freedom of the Wishart prior, above the number of columns less 1.
+        scale: Its scale matrix. The prior mean of the precision is df · scale.
+        known_mean: The mean of each row.
+
+    Example:
+        >>> prior = MultivariateKnownMean(df=3, scale=np.eye(2), known_mean=[0, 0])
+        >>> post = prior.update([[1, 0], [0, 2]])
+        >>> print(post.df, post.scale.diagonal().round(3))
+        5.0 [0.5 0.2]
+    """
 
     known_mean: Array
     by_column = ("known_mean", "scale")
@@ -163,7 +188,7 @@ class MultivariateKnownMean(WishartPrior):
         y = vectors(y, len(self.known_mean))
         return self._after(y - self.known_mean, len(y)) if len(y) else self
 
-    def distribution(self) -> Any:
+    def distribution(self) -> FrozenJoint:
         """The distribution of Λ."""
         return self.precision_distribution()
 
@@ -176,6 +201,18 @@ class MultivariateUnknownCovariance(WishartPrior):
     """Each row of y ~ Normal(μ, Λ⁻¹); Λ ~ Wishart(df, scale); μ | Λ ~ Normal(mean, Λ⁻¹/count).
 
     `count`, often written κ, is the number of rows that the prior mean is worth.
+
+    Args:
+        df: The degrees of freedom of the Wishart prior, above the number of columns less 1.
+        scale: Its scale matrix. The prior mean of the precision is df · scale.
+        mean: The prior mean of μ.
+        count: The number of rows that the prior mean is worth.
+
+    Example:
+        >>> prior = MultivariateUnknownCovariance(mean=[0, 0], count=1, df=3, scale=np.eye(2))
+        >>> post = prior.update([[2, 4]])
+        >>> print(post.mean, post.df)
+        [1. 2.] 4.0
     """
 
     mean: Array

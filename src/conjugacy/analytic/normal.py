@@ -10,6 +10,7 @@ from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.observations import centre, positives, scalars
 from conjugacy.analytic.validation import finite, positive
 from conjugacy.arrays import Array
+from conjugacy.distributions.frozen import Frozen, FrozenJoint
 from conjugacy.distributions.saddlepoint import log_gamma_expectation
 from conjugacy.errors import InputError
 
@@ -26,7 +27,19 @@ def pool(y: Array, mean: float, count: float) -> tuple[float, float]:
 
 
 class NormalKnownVariance(ClosedForm):
-    """y ~ Normal(μ, noise_sd), with μ ~ Normal(mean, sd)."""
+    """y ~ Normal(μ, noise_sd), with μ ~ Normal(mean, sd).
+
+    Args:
+        mean: The prior mean of μ.
+        sd: The prior sd of μ.
+        noise_sd: The sd of y about μ.
+
+    Example:
+        >>> prior = NormalKnownVariance(mean=0, sd=1, noise_sd=1)
+        >>> post = prior.update([1, 2, 5])
+        >>> print(post)
+        NormalKnownVariance(mean=2.0, sd=0.5, noise_sd=1.0)
+    """
 
     mean: float
     sd: float
@@ -47,13 +60,13 @@ class NormalKnownVariance(ClosedForm):
         deviance = n * np.log(2 * np.pi * sigma**2) + np.log1p(n / count) + scatter / sigma**2
         return self._posterior(-deviance / 2, mean=mean, sd=sigma / np.sqrt(count + n))
 
-    def distribution(self) -> Any:
+    def distribution(self) -> Frozen:
         """The distribution of μ."""
         from scipy import stats
 
         return stats.norm(self.mean, self.sd)
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """Normal(mean, √(sd² + σ²))."""
         from scipy import stats
 
@@ -64,6 +77,18 @@ class NormalUnknownVariance(ClosedForm):
     """y ~ Normal(μ, σ²), with σ² ~ InverseGamma(shape, scale) and μ | σ² ~ Normal(mean, σ²/count).
 
     `count`, often written κ, is the number of rows that the prior mean is worth.
+
+    Args:
+        mean: The prior mean of μ.
+        count: The number of rows that the prior mean is worth.
+        shape: The shape of the inverse-gamma prior on σ².
+        scale: The scale of that prior.
+
+    Example:
+        >>> prior = NormalUnknownVariance(mean=0, count=1, shape=2, scale=1)
+        >>> post = prior.update([1, 2, 5])
+        >>> print(post)
+        NormalUnknownVariance(mean=2.0, count=4.0, shape=3.5, scale=8.0)
     """
 
     mean: float
@@ -108,24 +133,24 @@ class NormalUnknownVariance(ClosedForm):
             scale=self.scale + scatter / 2,
         )
 
-    def distribution(self) -> Any:
+    def distribution(self) -> FrozenJoint:
         """The joint distribution of μ and σ²."""
         return self._stats().normal_inverse_gamma(self.mean, self.count, self.shape, self.scale)
 
-    def variance_distribution(self) -> Any:
+    def variance_distribution(self) -> Frozen:
         """The marginal of σ²."""
         return self._stats().invgamma(self.shape, scale=self.scale)
 
-    def mean_distribution(self) -> Any:
+    def mean_distribution(self) -> Frozen:
         """The marginal of μ: Student's t, with 2a degrees of freedom and scale √(b / aκ)."""
         t = self._stats().t
         return t(2 * self.shape, self.mean, np.sqrt(self.scale / (self.shape * self.count)))
 
-    def mean_given(self, s2: float) -> Any:
+    def mean_given(self, s2: float) -> Frozen:
         """The distribution of μ, given the variance σ² = `s2`."""
         return self._stats().norm(self.mean, np.sqrt(s2 / self.count))
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """Student's t, with 2a degrees of freedom and scale √(b(1 + 1/κ) / a)."""
         t = self._stats().t
         return t(2 * self.shape, self.mean, np.sqrt(self.scale * (1 + 1 / self.count) / self.shape))
@@ -143,14 +168,27 @@ class NormalUnknownVariance(ClosedForm):
 
 
 class LogNormal(NormalUnknownVariance):
-    """log y ~ Normal(μ, σ²), with the prior of `NormalUnknownVariance` on μ and σ²."""
+    """log y ~ Normal(μ, σ²), with the prior of `NormalUnknownVariance` on μ and σ².
+
+    Args:
+        mean: The prior mean of μ.
+        count: The number of rows that the prior mean is worth.
+        shape: The shape of the inverse-gamma prior on σ².
+        scale: The scale of that prior.
+
+    Example:
+        >>> prior = LogNormal(mean=0, count=1, shape=2, scale=1)
+        >>> post = prior.update([1, 2, 5])
+        >>> print(post.count, round(post.mean, 3))
+        4.0 0.576
+    """
 
     def update(self, y: ArrayLike) -> Self:
         """The normal update on log y. The evidence is the density of y itself."""
         log_y = np.log(positives(y))
         return self._after(log_y, -log_y.sum())
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """The log-t distribution of a new value. It has no mean."""
         df, location, scale = super().predictive().args
         return distributions.log_t(df, scale, scale=np.exp(location))

@@ -10,6 +10,7 @@ from conjugacy import distributions
 from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.observations import scalars
 from conjugacy.analytic.validation import finite, positive, require_each
+from conjugacy.distributions.frozen import Frozen
 
 _TURN = 2 * np.pi + 0.02  # a full turn, even if typed as 6.3
 
@@ -23,6 +24,17 @@ class VonMisesKnownConcentration(ClosedForm):
     """Angles y ~ VonMises(μ, known_concentration), with μ ~ VonMises(mean, concentration).
 
     Angles are in radians. A `concentration` of zero is the uniform prior.
+
+    Args:
+        mean: The prior's mean direction, in radians.
+        concentration: The prior's concentration, or 0 for the uniform prior.
+        known_concentration: The concentration of y about μ.
+
+    Example:
+        >>> prior = VonMisesKnownConcentration(mean=0, concentration=0, known_concentration=2)
+        >>> post = prior.update([0.5, 1.5])
+        >>> print(round(post.mean, 3))
+        1.0
     """
 
     mean: float
@@ -52,12 +64,12 @@ class VonMisesKnownConcentration(ClosedForm):
         log_evidence -= len(y) * np.log(2 * np.pi * i0e(self.known_concentration))
         return self._posterior(log_evidence, mean=mean, concentration=kappa)
 
-    def distribution(self) -> Any:
+    def distribution(self) -> Frozen:
         """The distribution of μ."""
         from scipy import stats
 
         return stats.vonmises(self.concentration, loc=self.mean)
 
-    def predictive(self) -> Any:
+    def predictive(self) -> Frozen:
         """The distribution of a new angle, on [−π, π]."""
         return distributions.von_mises_sum(self.mean, self.concentration, self.known_concentration)

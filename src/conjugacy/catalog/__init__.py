@@ -3,11 +3,10 @@
 import difflib
 from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
-from typing import Any
 
 from conjugacy.analytic.regression import Regression
 from conjugacy.catalog import beta, dirichlet, gamma, inverse_gamma, multivariate, normal, others
-from conjugacy.catalog.pair import Case, Pair, Problem
+from conjugacy.catalog.pair import Case, Pair, Prior, Problem
 from conjugacy.catalog.regression import approximations, gaussian_process, linear, tuned
 from conjugacy.errors import InputError
 
@@ -39,7 +38,15 @@ REGRESSIONS: tuple[type[Regression], ...] = tuple(
 
 
 def pair_named(name: str) -> Pair:
-    """The conjugate pair of that name."""
+    """The conjugate pair of that name.
+
+    Args:
+        name: As `conjugacy suite --list` prints it.
+
+    Example:
+        >>> pair_named("poisson").title
+        'Poisson with exposures'
+    """
     if name in PAIRS:
         return PAIRS[name]
     close = difflib.get_close_matches(name.lower(), PAIRS, n=1)
@@ -47,8 +54,16 @@ def pair_named(name: str) -> Pair:
     raise InputError(f"No pair is named {name!r}.{hint} The pairs are: {', '.join(PAIRS)}.")
 
 
-def pair_for(prior: Any) -> Pair:
-    """The row that holds the twin of a prior or posterior from `conjugacy.analytic`."""
+def pair_for(prior: Prior) -> Pair:
+    """The row that holds the twin of a prior or posterior from `conjugacy.analytic`.
+
+    Args:
+        prior: An instance of one of its classes.
+
+    Example:
+        >>> pair_for(conjugacy.analytic.BetaBernoulli(a=1, b=1)).name
+        'bernoulli'
+    """
     for kind in type(prior).__mro__:
         if kind in _BY_CLASS:
             return _BY_CLASS[kind]

@@ -2,37 +2,74 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.regression import Regression
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+type Prior = ClosedForm | Regression  # or a posterior, which is of the same class
 
 
 @dataclass(frozen=True)
-class Problem:
-    """A prior with data for it: `prior.update(*data, **options)` is the posterior."""
+class Problem[P: Prior]:
+    """A prior with data for it: `prior.update(*data, **options)` is the posterior.
 
-    prior: Any
-    data: tuple[Any, ...]
+    Args:
+        prior: A prior from `conjugacy.analytic`.
+        data: The positional arguments of its `update`.
+        options: The keywords of its `update`.
+
+    Example:
+        >>> problem = pair_named("poisson").problem(np.random.default_rng(0), 5)
+        >>> list(problem.options)
+        ['exposure']
+    """
+
+    prior: P
+    data: tuple[np.ndarray, ...]
     options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
-    """A posterior and its twin. The fields after `posterior` are the arguments of `check`."""
+class Case[P: Prior]:
+    """A posterior and its twin. The fields after `posterior` are the arguments of `check`.
 
-    posterior: Any
-    model: Any
-    claim: Mapping[str, Any]
-    marginals: Mapping[str, Any] | None = None
-    predictive: Mapping[str, Any] | None = None
-    new_data: Mapping[str, Any] | None = None
+    Args:
+        posterior: The closed form, once it has seen the data.
+        model: The twin.
+        claim: The closed form's distribution for each of the twin's variables.
+        marginals: Marginals of variables that the claim states conditionally.
+        predictive: The claimed distribution of a new observation.
+        new_data: The twin's data at which that predictive holds.
+        log_evidence: The claimed log p(y); None under an improper prior.
+        sample_from: An equivalent model that is easier for NUTS.
+        approximate: Whether the claim is only to be measured, and not judged.
+        tolerance: The rounding in the twin's own inputs, which its log density cannot show.
+        exact: False where that rounding leaves the exact check too few digits.
+
+    Example:
+        >>> prior = conjugacy.analytic.BetaBernoulli(a=1, b=1)
+        >>> list(pair_for(prior).case(prior, [1, 0, 1]).claim)
+        ['p']
+    """
+
+    posterior: P
+    model: "pm.Model"
+    claim: Mapping[str, object]
+    marginals: Mapping[str, object] | None = None
+    predictive: Mapping[str, object] | None = None
+    new_data: Mapping[str, ArrayLike] | None = None
     log_evidence: float | None = None
-    sample_from: Any = None
+    sample_from: "pm.Model | None" = None
     approximate: bool = False
-    tolerance: float = 0.0  # rounding in the twin's own inputs, which its log density cannot show
-    exact: bool = True  # False where that rounding leaves the exact check too few digits
+    tolerance: float = 0.0
+    exact: bool = True
 
     def arguments(self) -> dict[str, Any]:
         """The keywords for `check`. The last two are left out unless set, for a caller to give."""
@@ -40,24 +77,38 @@ class Case:
         return {name: value for name, value in vars(self).items() if not unset.get(name)}
 
 
-def with_response(problem: Problem, observed: Mapping[str, Any]) -> Problem:
+def with_response(problem: Problem, observed: Mapping[str, ArrayLike]) -> Problem:
     """The same problem with a draw of the twin's "y" as its response, which ends its `data`."""
-    return replace(problem, data=(*problem.data[:-1], observed["y"]))
+    return replace(problem, data=(*problem.data[:-1], np.asarray(observed["y"])))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pair:
-    """One row of the catalog."""
+    """One row of the catalog.
 
-    name: str  # as typed after `conjugacy suite`
+    Args:
+        name: As typed after `conjugacy suite`.
+        title: The pair in words.
+        group: The heading under which the manual lists it.
+        prior: The closed form's class, by which `compare` finds this row.
+        formulas: LaTeX under each heading.
+        problem: A function of a generator and a number of rows, which gives a lopsided problem.
+        case: A function of a prior and its data, which gives the posterior with its twin.
+        simulated: A function that puts one draw of the twin's observed variables into a problem.
+
+    Example:
+        >>> list(PAIRS["poisson"].formulas)
+        ['Model', 'Posterior', 'Predictive', 'Evidence']
+    """
+
+    name: str
     title: str
     group: str
-    prior: type  # the closed form's class, by which `compare` finds this row
-    formulas: Mapping[str, str]  # a heading → LaTeX
-    problem: Callable[[np.random.Generator, int], Problem]  # a lopsided one with that many rows
-    case: Callable[..., Case]  # case(prior, *data, **options); imports PyMC only when called
-    # The problem whose data are one draw of the twin's observed variables, given by name.
-    simulated: Callable[[Problem, Mapping[str, Any]], Problem] = with_response
+    prior: type
+    formulas: Mapping[str, str]
+    problem: Callable[[np.random.Generator, int], Problem]
+    case: Callable[..., Case]
+    simulated: Callable[[Problem, Mapping[str, ArrayLike]], Problem] = with_response
 
     @property
     def is_regression(self) -> bool:

@@ -203,7 +203,7 @@ def _entries(text: str) -> Iterator[str]:
 class _AddingNames(Action):
     """A repeated option adds its names to the earlier ones, which would otherwise be lost."""
 
-    def __call__(self, parser: ArgumentParser, args: Namespace, new: Any, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: ArgumentParser, args: Namespace, new: Any, *_: Any) -> None:
         both = [value for value in (getattr(args, self.dest), new) if value is not None]
         if len(both) == 2 and any(isinstance(value, dict) for value in both):
             if any(isinstance(value, list) for value in both):

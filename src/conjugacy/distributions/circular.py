@@ -49,6 +49,15 @@ class _VonMisesSum(stats.rv_continuous):
     """Density I₀(r) / (2π I₀(κ) I₀(ν)), with r = |κ exp(iμ) + ν exp(ix)| and ν = `noise_kappa`.
 
     The density has period 2π. Draws, quantiles and the distribution function are on [−π, π].
+
+    Args:
+        mu: The mean direction, in radians.
+        kappa: The concentration of the direction about `mu`.
+        noise_kappa: The concentration of the noise.
+
+    Example:
+        >>> print(von_mises_sum(0, 2, 3).cdf(0).round(3))
+        0.5
     """
 
     def _argcheck(self, mu: Array, kappa: Array, noise_kappa: Array) -> Any:

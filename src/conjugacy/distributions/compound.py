@@ -41,21 +41,47 @@ class _Exponentiated(stats.rv_continuous):
 
 
 class _LogT(_Exponentiated):
-    """log X is Student's t, with `df` degrees of freedom and scale `s`."""
+    """log X is Student's t, with `df` degrees of freedom and scale `s`.
+
+    Args:
+        df: The degrees of freedom of log X.
+        s: The scale of log X.
+
+    Example:
+        >>> print(log_t(4, 0.5).median().round(3), log_t(4, 0.5).pdf(0))
+        1.0 0.0
+    """
 
     def _log(self, *shapes: Array) -> tuple[Any, dict[str, Array]]:
         return stats.t, {"df": shapes[0], "scale": shapes[1]}
 
 
 class _LogLomax(_Exponentiated):
-    """log X is Lomax, with shape `c` and scale `s`."""
+    """log X is Lomax, with shape `c` and scale `s`.
+
+    Args:
+        c: The shape of log X.
+        s: The scale of log X.
+
+    Example:
+        >>> print(log_lomax(1, 1).median().round(3))
+        2.718
+    """
 
     def _log(self, *shapes: Array) -> tuple[Any, dict[str, Array]]:
         return stats.lomax, {"c": shapes[0], "scale": shapes[1]}
 
 
 class _DoubleLomax(stats.rv_continuous):
-    """Density (c / 2)(1 + |x|)^−(c + 1): a Lomax distribution on each side of zero."""
+    """Density (c / 2)(1 + |x|)^−(c + 1): a Lomax distribution on each side of zero.
+
+    Args:
+        c: The power of the tails.
+
+    Example:
+        >>> print(double_lomax(2).sf(1).round(3))
+        0.125
+    """
 
     def _logpdf(self, x: Array, c: Array) -> Array:
         return np.log(c / 2) - (c + 1) * np.log1p(np.abs(x))
@@ -80,7 +106,15 @@ class _DoubleLomax(stats.rv_continuous):
 
 
 class _ParetoUniform(stats.rv_continuous):
-    """Density c / (c + 1) · max(x, 1)^−(c + 1): uniform on (0, θ), with θ ~ Pareto(c, 1)."""
+    """Density c / (c + 1) · max(x, 1)^−(c + 1): uniform on (0, θ), with θ ~ Pareto(c, 1).
+
+    Args:
+        c: The shape of the Pareto distribution.
+
+    Example:
+        >>> print(pareto_uniform(3).cdf(1))
+        0.75
+    """
 
     def _logpdf(self, x: Array, c: Array) -> Array:
         return -np.log1p(1 / c) - (c + 1) * np.log(np.maximum(x, 1))

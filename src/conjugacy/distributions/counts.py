@@ -34,14 +34,34 @@ class _Summed(stats.rv_discrete):
 
 
 class _BetaBinomial(_Summed, type(stats.betabinom)):  # type: ignore[misc]
-    """Successes in n trials whose chance is Beta(a, b)."""
+    """Successes in n trials whose chance is Beta(a, b).
+
+    Args:
+        n: The number of trials.
+        a: The first shape of the beta distribution.
+        b: Its second shape.
+
+    Example:
+        >>> print(beta_binomial(10, 1, 3).mean())
+        2.5
+    """
 
     def _logpmf(self, x: Array, n: Array, a: Array, b: Array) -> Array:
         return _log_beta_binomial(x, n - x, a, b)
 
 
 class _BetaNegativeBinomial(_Summed, type(stats.betanbinom)):  # type: ignore[misc]
-    """Failures before success number n, which may be fractional, at a Beta(a, b) chance."""
+    """Failures before success number n, which may be fractional, at a Beta(a, b) chance.
+
+    Args:
+        n: The number of successes at which to stop.
+        a: The first shape of the beta distribution.
+        b: Its second shape.
+
+    Example:
+        >>> print(beta_negative_binomial(2, 3, 4).mean())
+        4.0
+    """
 
     def _argcheck(self, n: Array, a: Array, b: Array) -> Any:
         return (n > 0) & (a > 0) & (b > 0)
@@ -55,6 +75,14 @@ class _GammaPoisson(stats.rv_discrete):
     """A Poisson count whose mean is Gamma(shape, rate): `nbinom(shape, rate / (rate + 1))`.
 
     That p rounds towards 1 as exposure builds up, so the rate is kept in its place.
+
+    Args:
+        shape: The shape of the gamma distribution.
+        rate: Its rate.
+
+    Example:
+        >>> print(gamma_poisson(6, 2).mean())
+        3.0
     """
 
     def _logpmf(self, x: Array, shape: Array, rate: Array) -> Array:

@@ -19,7 +19,15 @@ def _sums_after(x: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class DirichletRows:
-    """A matrix whose row j is Dirichlet(concentration[j]), independently of the others."""
+    """A matrix whose row j is Dirichlet(concentration[j]), independently of the others.
+
+    Args:
+        concentration: A matrix, with one Dirichlet's parameters in each row.
+
+    Example:
+        >>> DirichletRows(np.array([[1.0, 3.0], [2.0, 2.0]])).mean().tolist()
+        [[0.25, 0.75], [0.5, 0.5]]
+    """
 
     concentration: Array
     batched = True
@@ -50,7 +58,16 @@ class DirichletRows:
 
 @dataclass(frozen=True, eq=False)
 class DirichletCounts:
-    """The Dirichlet-multinomial: counts of K categories. `trials` is a number, or one a row."""
+    """The Dirichlet-multinomial: counts of K categories. `trials` is a number, or one a row.
+
+    Args:
+        concentration: The Dirichlet's parameter for each category.
+        trials: The total of the counts.
+
+    Example:
+        >>> print(DirichletCounts(np.array([1.0, 3.0]), np.array(8)).mean())
+        [2. 6.]
+    """
 
     concentration: Array
     trials: Array

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from numpy.typing import ArrayLike
 
-from conjugacy.arrays import Array
+from conjugacy.arrays import Array, Seed
 
 if TYPE_CHECKING:
     from scipy.stats.distributions import rv_frozen
@@ -17,4 +17,4 @@ class FrozenJoint(Protocol):
 
     def logpdf(self, x: ArrayLike) -> Array | float: ...
 
-    def rvs(self, size: int = ..., random_state: int | None = ...) -> Array: ...
+    def rvs(self, size: int = ..., random_state: Seed = ...) -> Array: ...

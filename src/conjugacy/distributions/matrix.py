@@ -1,12 +1,11 @@
 """The matrix normal, the matrix t and the inverse Wishart, in square-root form."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from conjugacy.arrays import Array, Seed
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.normal import Size, batch_shape, inverse, log_det, solve
 from conjugacy.distributions.student import log_gamma_ratio, t_variance_factor
 
@@ -35,7 +34,17 @@ class _Kronecker:
 
 
 class MatrixNormal(_Kronecker):
-    """Cov(Wᵢₖ, Wⱼₗ) = (RᵀR)⁻¹ᵢⱼ column_covₖₗ, for an upper-triangular `row_root` R."""
+    """Cov(Wᵢₖ, Wⱼₗ) = (RᵀR)⁻¹ᵢⱼ column_covₖₗ, for an upper-triangular `row_root` R.
+
+    Args:
+        mean: The mean matrix.
+        row_root: An upper-triangular R, where RᵀR is the precision among the rows.
+        column_cov: The covariance among the columns.
+
+    Example:
+        >>> print(MatrixNormal(np.zeros((1, 2)), np.eye(1), [[4, 1], [1, 9]]).sd)
+        [[2. 3.]]
+    """
 
     def __init__(self, mean: Array, row_root: Array, column_cov: ArrayLike) -> None:
         super().__init__(
@@ -54,7 +63,7 @@ class MatrixNormal(_Kronecker):
         """Map draws to independent standard normals."""
         return self._whiten(x)
 
-    def logpdf(self, x: ArrayLike) -> Any:
+    def logpdf(self, x: ArrayLike) -> Array:
         squares = np.square(self._whiten(x)).sum(axis=(-2, -1))
         return -(squares + self.loc.size * np.log(2 * np.pi)) / 2 - self._log_volume()
 
@@ -67,6 +76,16 @@ class MatrixT(_Kronecker):
     """A matrix normal whose K × K column covariance is InvWishart(df + K − 1, UᵀU).
 
     U is the upper-triangular `column_root`. Each entry is a t with `df` degrees of freedom.
+
+    Args:
+        loc: The centre, a matrix.
+        row_root: An upper-triangular R, where RᵀR is the precision among the rows.
+        column_root: U, where UᵀU is the scale matrix among the columns.
+        df: The degrees of freedom of each entry.
+
+    Example:
+        >>> MatrixT(np.zeros((3, 2)), np.eye(3), np.eye(2), df=5).rvs(10, random_state=0).shape
+        (10, 3, 2)
     """
 
     def __init__(self, loc: Array, row_root: Array, column_root: Array, df: float) -> None:
@@ -81,13 +100,13 @@ class MatrixT(_Kronecker):
     def sd(self) -> Array:
         return self._scales() * np.sqrt(t_variance_factor(self.df) / self.df)
 
-    def marginals(self) -> Any:
+    def marginals(self) -> Frozen:
         """The entries' marginals, as one frozen SciPy t."""
         from scipy import stats
 
         return stats.t(self.df, self.loc, self._scales() / np.sqrt(self.df))
 
-    def logpdf(self, x: ArrayLike) -> Any:
+    def logpdf(self, x: ArrayLike) -> Array:
         # p(Z) = Γ_K((ν + D)/2) / (Γ_K(ν/2) π^(DK/2)) · |I + ZᵀZ|^(−(ν + D)/2), ν = df + K − 1
         rows, columns = self.loc.shape
         gammas = log_gamma_ratio((self.df + np.arange(columns)) / 2, rows / 2).sum()
@@ -106,6 +125,14 @@ class InverseWishart:
 
     Σ = rootᵀ(AAᵀ)⁻¹root, where Bartlett's lower-triangular A has independent entries: standard
     normal below the diagonal, and Aᵢᵢ² ~ χ²(df − i) on it.
+
+    Args:
+        df: The degrees of freedom, which need not be whole.
+        root: The upper-triangular root of the scale matrix.
+
+    Example:
+        >>> print(InverseWishart(5, np.eye(2)).mean.diagonal())
+        [0.5 0.5]
     """
 
     batched = True
@@ -131,7 +158,7 @@ class InverseWishart:
         bartlett[..., steps, steps] = np.where(below < above, tail, -tail)
         return bartlett[(..., *np.tril_indices(len(steps)))]
 
-    def logpdf(self, x: ArrayLike) -> Any:
+    def logpdf(self, x: ArrayLike) -> Array:
         # |Σ| = |root|²/|A|² and tr(ΨΣ⁻¹) = ‖A‖²
         bartlett, size = self._bartlett(x), len(self.root)
         log_det_a = np.log(bartlett.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
 from conjugacy.arrays import Array, Seed
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.errors import InputError
 
 type Size = int | tuple[int, ...] | None
@@ -69,7 +70,7 @@ class RootForm:
     batched = True
     loc: Array
     root: Array
-    spread: Any = 1.0
+    spread: Array | float = 1.0
 
     def __init__(self, loc: ArrayLike, matrix: ArrayLike, name: str) -> None:
         self.loc = np.atleast_1d(np.asarray(loc, dtype=float))
@@ -102,13 +103,22 @@ class RootForm:
 
 
 class MultivariateNormal(RootForm):
-    """N(mean, cov). Unlike SciPy's, it takes variances that differ by any factor."""
+    """N(mean, cov). Unlike SciPy's, it takes variances that differ by any factor.
+
+    Args:
+        mean: The mean vector.
+        cov: The covariance matrix.
+
+    Example:
+        >>> print(MultivariateNormal([0, 0], [[1e-12, 0], [0, 1e12]]).sd)
+        [1.e-06 1.e+06]
+    """
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
         super().__init__(mean, cov, "cov")
 
     @classmethod
-    def from_root(cls, mean: Array, root: Array, spread: Any = 1.0) -> Self:
+    def from_root(cls, mean: Array, root: Array, spread: Array | float = 1.0) -> Self:
         """N(mean, spread² (rootᵀroot)⁻¹) for an upper-triangular root. Nothing is validated."""
         normal = cls.__new__(cls)
         normal.loc, normal.root, normal.spread = mean, root, spread
@@ -126,7 +136,7 @@ class MultivariateNormal(RootForm):
     def sd(self) -> Array:
         return self._scales()
 
-    def marginals(self) -> Any:
+    def marginals(self) -> Frozen:
         """The components' marginals, as one frozen SciPy normal."""
         from scipy import stats
 
@@ -136,7 +146,7 @@ class MultivariateNormal(RootForm):
         """Map draws to independent standard normals."""
         return self._whiten(x)
 
-    def logpdf(self, x: ArrayLike) -> Any:
+    def logpdf(self, x: ArrayLike) -> Array:
         squares = np.square(self._whiten(x)).sum(axis=-1)
         return -(squares + self.dim * np.log(2 * np.pi)) / 2 - self._log_volume()
 

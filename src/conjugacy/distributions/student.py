@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from conjugacy.arrays import Array, Seed
+from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.normal import RootForm, Size, batch_shape
 from conjugacy.errors import InputError
 
@@ -46,7 +47,17 @@ def t_normal_scores(z: Array, df: float) -> Array:
 
 
 class MultivariateT(RootForm):
-    """The t with centre `loc`, scale matrix `shape` and `df` degrees of freedom."""
+    """The t with centre `loc`, scale matrix `shape` and `df` degrees of freedom.
+
+    Args:
+        loc: The centre.
+        shape: The scale matrix. The covariance is df/(df − 2) times it.
+        df: The degrees of freedom.
+
+    Example:
+        >>> print(MultivariateT([0, 0], np.eye(2), df=4).cov.diagonal())
+        [2. 2.]
+    """
 
     def __init__(self, loc: ArrayLike, shape: ArrayLike, df: float) -> None:
         if not 0 < df < np.inf:
@@ -55,7 +66,7 @@ class MultivariateT(RootForm):
         self.df = float(df)
 
     @classmethod
-    def from_root(cls, loc: Array, root: Array, df: float, spread: Any = 1.0) -> Self:
+    def from_root(cls, loc: Array, root: Array, df: float, spread: Array | float = 1.0) -> Self:
         """The t of shape spread² (rootᵀroot)⁻¹, root upper triangular. Nothing is validated."""
         student = cls.__new__(cls)
         student.loc, student.root, student.df, student.spread = loc, root, df, spread
@@ -70,7 +81,7 @@ class MultivariateT(RootForm):
         with np.errstate(invalid="ignore"):
             return self.shape * t_variance_factor(self.df)
 
-    def marginals(self) -> Any:
+    def marginals(self) -> Frozen:
         """The components' marginals, as one frozen SciPy t."""
         from scipy import stats
 
@@ -80,7 +91,7 @@ class MultivariateT(RootForm):
         """Map draws to independent standard normals."""
         return t_normal_scores(self._whiten(x), self.df)
 
-    def logpdf(self, x: ArrayLike) -> Any:
+    def logpdf(self, x: ArrayLike) -> Array:
         squares = np.square(self._whiten(x)).sum(axis=-1)
         return t_log_density(squares, self.df, self.dim) - self._log_volume()
 

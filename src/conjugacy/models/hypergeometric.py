@@ -22,6 +22,20 @@ def beta_binomial_hypergeometric(
 
     "marked" is their number among the `population − drawn` items that these draws start from, so
     it leaves out the `found` ones. To predict, set "taken" and "seen" to the totals of draws and y.
+
+    Args:
+        y: The number of marked items in each row's draws.
+        draws: The number of items drawn: one number, or one for each row.
+        a: The first shape of the beta-binomial prior, which counts for marked items.
+        b: The second shape, which counts for the others.
+        population: The number of items in all.
+        drawn: How many of them were drawn earlier.
+        found: How many of those were marked.
+
+    Example:
+        >>> model = beta_binomial_hypergeometric([2], draws=10, a=1, b=1, population=50)
+        >>> model.free_RVs
+        [marked]
     """
     with pm.Model(model=None) as model:
         items = given_counts("items", population - drawn)

@@ -14,6 +14,17 @@ def pareto_uniform(
 
     The likelihood drops to zero below the largest y, and NUTS diverges at that cliff. To sample,
     set `above_data`: it cuts the prior off there, which changes the evidence but not the posterior.
+
+    Args:
+        y: Values from 0 up.
+        shape: The shape of the Pareto prior.
+        minimum: The least value that the upper end can take.
+        above_data: Whether to cut the prior off at the largest y.
+
+    Example:
+        >>> model = pareto_uniform([0.4, 3], shape=2, minimum=1)
+        >>> model.free_RVs
+        [theta]
     """
     largest = np.append(y, minimum).max()
     with pm.Model(model=None) as model:

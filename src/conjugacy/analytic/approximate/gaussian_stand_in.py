@@ -133,7 +133,17 @@ def _summary(draws: Array, level: float) -> dict[str, Array]:
 
 
 class LaplacePriorRegression(_GaussianStandIn):
-    """wⱼ ~ Laplace(0, prior_sd/√2), whose sd is `prior_sd`, and yᵢ ~ N(xᵢᵀw, noise_sd²)."""
+    """wⱼ ~ Laplace(0, prior_sd/√2), whose sd is `prior_sd`, and yᵢ ~ N(xᵢᵀw, noise_sd²).
+
+    Args:
+        noise_sd: The sd of the noise.
+        prior_sd: The prior sd: one number, one for each column, or a dict or Series by name.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(LaplacePriorRegression(noise_sd=1, prior_sd=0.2).update(X, y).l1_map.round(2))
+        [0.  1.9]
+    """
 
     words, model = "a Laplace prior", "laplace"
     stand_in = "those of the Gaussian posterior under a normal prior of the same sd"
@@ -167,7 +177,19 @@ class LaplacePriorRegression(_GaussianStandIn):
 
 
 class StudentNoiseRegression(_GaussianStandIn):
-    """w ~ N(0, prior_sd²), and y = Xw + Student-t noise whose sd is `noise_sd`."""
+    """w ~ N(0, prior_sd²), and y = Xw + Student-t noise whose sd is `noise_sd`.
+
+    Args:
+        noise_sd: The sd of the noise.
+        prior_sd: The prior sd: one number, one for each column, or a dict or Series by name.
+        df: The degrees of freedom of the noise, above 2.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> post = StudentNoiseRegression(noise_sd=0.5, prior_sd=2).update(X, y)
+        >>> print(post.mean.round(2))  # of the Gaussian stand-in; `compare` samples the true model
+        [1.08 1.94]
+    """
 
     words, model = "Student-t noise", "student"
     options = (*_GaussianStandIn.options, "df")

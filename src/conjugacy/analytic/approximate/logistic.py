@@ -44,6 +44,15 @@ class LogisticRegression(Approximation):
 
     With no `prior_sd`, Σ₀ = 2.5² N (XᵀX)⁻¹. That is an sd of 2.5 on each column once they are made
     uncorrelated and scaled, so the fit does not depend on how they are scaled or combined.
+
+    Args:
+        prior_sd: The prior sd: one number, one for each column, or a dict or Series by name.
+
+    Example:
+        >>> X = [[1, 0], [1, 1], [1, 2], [1, 3]]
+        >>> post = LogisticRegression().update(X, [0, 1, 0, 1])
+        >>> print(post.predictive([[1, 3]]).mean().round(2))
+        [0.68]
     """
 
     words, model, binary = "a logistic model", "logistic", True

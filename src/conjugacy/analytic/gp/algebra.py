@@ -26,7 +26,12 @@ def row_blocks(rows: int, width: int) -> Iterator[slice]:
 
 
 class CovarianceFunction(ABC):
-    """A covariance function. Kernels are joined with + and *."""
+    """A covariance function. Kernels are joined with + and *.
+
+    Example:
+        >>> print(SquaredExponential(length=2, sd=1) + Constant(sd=3))
+        se(length=2, sd=1) + constant(sd=3)
+    """
 
     @abstractmethod
     def evaluate(self, a: Array, b: Array) -> tuple[Array, Slopes]:
@@ -41,7 +46,7 @@ class CovarianceFunction(ABC):
         """The same expression on other basic kernels."""
 
     @abstractmethod
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         """The kernel as plain values, which is how a twin receives it."""
 
     @abstractmethod
@@ -166,7 +171,7 @@ class Basic(CovarianceFunction):
     def rebuild(self, basics: Iterator["Basic"]) -> Any:
         return next(basics)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"kind": self.word} | {f.name: getattr(self, f.name) for f in fields(self)}
 
     def expression(self, names: Sequence[str] | None = None) -> str:
@@ -199,7 +204,7 @@ class _Joined(CovarianceFunction):
     def rebuild(self, basics: Iterator[Basic]) -> Self:
         return type(self)(self.left.rebuild(basics), self.right.rebuild(basics))
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         kind = type(self).__name__.lower()
         return {"kind": kind, "parts": [self.left.describe(), self.right.describe()]}
 

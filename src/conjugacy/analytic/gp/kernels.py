@@ -55,7 +55,19 @@ class _Radial(Basic):
 
 @dataclass(frozen=True, kw_only=True)
 class SquaredExponential(_Radial):
-    """sd² exp(−r²/2), for distance r in lengths: very smooth functions."""
+    """sd² exp(−r²/2), for distance r in lengths: very smooth functions.
+
+    Args:
+        sd: The prior sd of the function. It is tuned if left out.
+        columns: The positions of the columns of X that it reads; by default, all.
+        length: The distance over which the function changes: one number, or one for each column. It
+            is tuned if left out.
+
+    Example:
+        >>> points = np.array([[0.0], [1.0]])
+        >>> print(SquaredExponential(length=1, sd=1)(points)[0].round(3))
+        [1.    0.607]
+    """
 
     word = "se"
 
@@ -69,6 +81,18 @@ class Matern(_Radial):
     """Rougher functions. For distance r in lengths and s = √(2ν) r, it is sd² times
 
     ν = ½: e⁻ˢ      ν = 3/2: (1 + s) e⁻ˢ      ν = 5/2: (1 + s + s²/3) e⁻ˢ
+
+    Args:
+        sd: The prior sd of the function. It is tuned if left out.
+        columns: The positions of the columns of X that it reads; by default, all.
+        length: The distance over which the function changes: one number, or one for each column. It
+            is tuned if left out.
+        nu: The smoothness: 0.5, 1.5 or 2.5.
+
+    Example:
+        >>> points = np.array([[0.0], [1.0]])
+        >>> print(Matern(nu=0.5, length=1, sd=1)(points)[0].round(3))
+        [1.    0.368]
     """
 
     word = "matern"
@@ -92,7 +116,19 @@ class Matern(_Radial):
 
 @dataclass(frozen=True, kw_only=True)
 class Periodic(Basic):
-    """sd² exp(−2 Σⱼ sin²(π (xⱼ − x′ⱼ) / periodⱼ) / lengthⱼ²). Its length has no units."""
+    """sd² exp(−2 Σⱼ sin²(π (xⱼ − x′ⱼ) / periodⱼ) / lengthⱼ²). Its length has no units.
+
+    Args:
+        sd: The prior sd of the function. It is tuned if left out.
+        columns: The positions of the columns of X that it reads; by default, all.
+        length: How smooth the function is within one period. It is tuned if left out.
+        period: One number, or one for each column. It is tuned if left out.
+
+    Example:
+        >>> points = np.array([[0.0], [1.0]])
+        >>> print(Periodic(period=1, length=1, sd=2)(points)[0])
+        [4. 4.]
+    """
 
     word = "periodic"
     hyperparameters = ("period", "length", "sd")
@@ -124,7 +160,18 @@ class Periodic(Basic):
 
 @dataclass(frozen=True, kw_only=True)
 class Linear(Basic):
-    """sd² (x − centre)ᵀ(x′ − centre): linear regression with prior sd `sd` on each slope."""
+    """sd² (x − centre)ᵀ(x′ − centre): linear regression with prior sd `sd` on each slope.
+
+    Args:
+        sd: The prior sd of each slope. It is tuned if left out.
+        columns: The positions of the columns of X that it reads; by default, all.
+        centre: The input at which the function is 0.
+
+    Example:
+        >>> points = np.array([[0.0], [1.0]])
+        >>> print(Linear(sd=2)(points)[1])
+        [0. 4.]
+    """
 
     word = "linear"
 
@@ -141,7 +188,17 @@ class Linear(Basic):
 
 @dataclass(frozen=True, kw_only=True)
 class Constant(Basic):
-    """sd²: an unknown level, with prior sd `sd`."""
+    """sd²: an unknown level, with prior sd `sd`.
+
+    Args:
+        sd: The prior sd of the level. It is tuned if left out.
+        columns: The positions of the columns of X that it reads; by default, all.
+
+    Example:
+        >>> points = np.array([[0.0], [1.0]])
+        >>> print(Constant(sd=3)(points)[0])
+        [9. 9.]
+    """
 
     word = "constant"
 

@@ -22,6 +22,14 @@ def parse_kernel(text: str, names: Sequence[str] | None = None) -> CovarianceFun
     """Read an expression such as "se + se * periodic(period=1, columns=year)".
 
     `names` are the columns of X, by which `columns=` may then refer to them.
+
+    Args:
+        text: The expression.
+        names: The labels of the columns of X. A factor's name stands for all of its columns.
+
+    Example:
+        >>> print(parse_kernel("se(length=2, columns=year)", names=["month", "year"]))
+        se(length=2, columns=1)
     """
     shorter = "Write a shorter kernel."
     require_at_most(len(text), MAX_KERNEL_CHARACTERS, "characters in a kernel", shorter)

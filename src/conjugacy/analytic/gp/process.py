@@ -43,6 +43,18 @@ class GaussianProcess(Regression):
     `mean_function` is a number, a function of X, or "constant" or "linear" to fit one. By default
     it is "constant" if anything else is tuned, and otherwise 0. `nugget_sd` gives f an independent
     term at every point.
+
+    Args:
+        kernel: The covariance function, or text such as "se + periodic(period=1)".
+        noise_sd: The sd of the noise. It is tuned if left out.
+        mean_function: A number, a function of X, or "zero", "constant" or "linear".
+        nugget_sd: The sd of a term of f that is independent at every point.
+        tune: Whether to tune the given hyperparameters too.
+
+    Example:
+        >>> prior = GaussianProcess(kernel="se(length=1, sd=1)", noise_sd=0.1)
+        >>> print(prior.update([0, 1, 2], [0, 1, 0]).predictive([0.5]).mean().round(2))
+        [0.66]
     """
 
     words, model, has_coefficients = "a Gaussian process", "gp", False

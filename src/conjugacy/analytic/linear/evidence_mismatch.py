@@ -12,6 +12,16 @@ def evidence_mismatch(first: LinearRegression, second: LinearRegression) -> str 
 
     An improper prior has an arbitrary constant. It cancels only between posteriors that leave
     the same things improper: the noise in the same way, and the same columns flat.
+
+    Args:
+        first: A posterior.
+        second: Another, on the same rows.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> line, level = (GPriorRegression().update(x, y) for x in (X, np.ones(4)))
+        >>> evidence_mismatch(line, level) is None
+        True
     """
     if first.is_proper and second.is_proper:
         return None

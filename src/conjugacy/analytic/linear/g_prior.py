@@ -29,6 +29,19 @@ class GPriorRegression(UnknownNoiseRegression):
 
     g, the centring and XᵀX come from `design`, or else from the first update, with its weights.
     They then stay fixed through later batches and leave-one-out.
+
+    Args:
+        g: The factor on (XᵀX)⁻¹; by default, the number of rows.
+        centred: Whether the prior is on centred columns, with a flat intercept.
+        design: The X that fixes the prior; by default, that of the first update.
+        prior_mean: m₀: one number, one for each column, or a dict or Series by name.
+        noise_shape: a₀, the shape of the inverse-gamma prior on σ².
+        noise_scale: b₀, its scale.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(GPriorRegression(g=9).update(X, y).mean.round(2))
+        [1.38 1.75]
     """
 
     words = "the g-prior"

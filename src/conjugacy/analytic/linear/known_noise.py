@@ -23,6 +23,21 @@ class KnownNoiseRegression(LinearRegression):
     Give the noise as `noise_sd` (σ_ε) or `noise_precision` (β), and the prior as `prior_sd`
     (σ_w), `prior_precision` (λ) or `prior_cov`: a number, one per coefficient or, for the last
     two, a matrix. An infinite sd, or no spread at all, is a flat prior.
+
+    Args:
+        noise_sd: σ, the sd of the noise.
+        noise_precision: β = 1/σ², in place of `noise_sd`.
+        prior_mean: m₀: one number, one for each column, or a dict or Series by name.
+        prior_sd: The prior sd of each coefficient, given as `prior_mean` is. A column that a dict
+            leaves out is flat, unless the dict has a value under the key `...`.
+        prior_precision: λ = 1/sd², or the matrix Σ₀⁻¹.
+        prior_cov: sd², or the matrix Σ₀.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> post = KnownNoiseRegression(noise_sd=0.5, prior_sd=2).update(X, y)
+        >>> print(post.mean.round(2), post.sd.round(2))
+        [1.08 1.94] [0.41 0.22]
     """
 
     words = "known noise"

@@ -26,12 +26,24 @@ STEPS = 3
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    """The maximum-likelihood coefficients, with their classical standard errors."""
+    """The maximum-likelihood coefficients, with their classical standard errors.
+
+    Attributes:
+        coef: The coefficients.
+        rss: The weighted residual sum of squares.
+        df: The number of rows less the number of columns.
+        unscaled_cov: (XᵀX)⁻¹.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(least_squares(X, y).stderr.round(3))
+        [0.169 0.091]
+    """
 
     coef: Array
-    rss: float  # the weighted residual sum of squares
-    df: int  # rows less columns
-    unscaled_cov: Array  # (XᵀX)⁻¹
+    rss: float
+    df: int
+    unscaled_cov: Array
     _inputs: ColumnLabels = field(default_factory=ColumnLabels, repr=False)
 
     @property
@@ -62,7 +74,19 @@ class LeastSquares:
 def least_squares(
     X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None, names: Names = None
 ) -> LeastSquares:
-    """Minimise Σ weightᵢ (yᵢ − xᵢᵀw)². Collinear columns are refused; `names` label them."""
+    """Minimise Σ weightᵢ (yᵢ − xᵢᵀw)². Collinear columns are refused; `names` label them.
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        weights: A positive factor on each row's noise precision.
+        names: Labels for the columns of X.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(least_squares(X, y).coef.round(2))
+        [1.09 1.94]
+    """
     inputs, X = ColumnLabels().joined(X, "X", names)
     data = summarise(X, y, weights)
     if names is not None and len(names) != data.columns:

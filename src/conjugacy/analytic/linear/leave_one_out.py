@@ -15,10 +15,20 @@ CANCELLATION = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class LeaveOneOut:
-    """Each row predicted from the others; NaN for one without which the posterior is improper."""
+    """Each row predicted from the others; NaN for one without which the posterior is improper.
 
-    log_density: Array  # log p(yᵢ | the other rows)
-    mean: Array  # the centre of that predictive
+    Attributes:
+        log_density: The log density of each row, given the others.
+        mean: The centre of that predictive.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(round(KnownNoiseRegression(noise_sd=0.5).leave_one_out(X, y).elpd, 2))
+        -2.74
+    """
+
+    log_density: Array
+    mean: Array
 
     @property
     def elpd(self) -> float:

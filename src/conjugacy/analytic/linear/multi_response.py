@@ -30,6 +30,21 @@ class MultiResponseRegression(LinearRegression):
     Y is N × K and W is D × K. V₀ is given as for `UnknownNoiseRegression`; without it W is flat,
     and each flat row of W takes 1 from νₙ. ν₀ and Ψ₀ are `noise_df` and `noise_scale`; without
     them p(Σ) ∝ |Σ|^(−(K + 1)/2).
+
+    Args:
+        prior_mean: M₀: one number, one for each column, or a matrix or frame of columns ×
+            responses.
+        relative_sd: The prior sd of each coefficient, in noise sds, given as `prior_mean` is. An sd
+            of `np.inf` is flat, and so is a column that a dict leaves out.
+        relative_precision: 1 over its square, or the matrix V₀⁻¹.
+        relative_cov: Its square, or the matrix V₀.
+        noise_df: ν₀, the degrees of freedom of the inverse-Wishart prior on Σ.
+        noise_scale: Ψ₀, its scale matrix.
+
+    Example:
+        >>> X, Y = np.ones((4, 1)), [[1, 10], [2, 14], [4, 11], [5, 13]]
+        >>> print(MultiResponseRegression().update(X, Y).mean.round(2))
+        [[ 3. 12.]]
     """
 
     several_responses = True
@@ -106,7 +121,10 @@ class MultiResponseRegression(LinearRegression):
     @property
     def hyperparameters(self) -> dict[str, Array | float | str | None]:
         """The current values, for display: correlations between coefficients are left out."""
-        noise = {"noise_df": self.noise_df, "noise_scale": self.noise_scale}
+        noise: dict[str, Array | float] = {
+            "noise_df": self.noise_df,
+            "noise_scale": self.noise_scale,
+        }
         return self._mean_and_sd("relative_sd") | noise
 
     @property

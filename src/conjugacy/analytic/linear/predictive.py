@@ -13,11 +13,24 @@ from conjugacy.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class PredictiveParts:
-    """One t for each new row, a normal if `df` is infinite, whose squared scale has two parts."""
+    """One t for each new row, a normal if `df` is infinite, whose squared scale has two parts.
 
-    location: Array  # μᵀx*
-    noise_part: Array  # β⁻¹, when the noise is known
-    parameter_part: Array  # x*ᵀΣx*, when the noise is known
+    Attributes:
+        location: The centre of each row's predictive, μᵀx*.
+        noise_part: The noise's part of the squared scale: σ², when the noise is known.
+        parameter_part: The coefficients' part: x*ᵀΣx*, when the noise is known.
+        df: The degrees of freedom of the t.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> parts = KnownNoiseRegression(noise_sd=0.5).update(X, y).predictive_parts([[1, 4]])
+        >>> print(parts.noise_variance, parts.parameter_variance.round(3))
+        [0.25] [0.375]
+    """
+
+    location: Array
+    noise_part: Array
+    parameter_part: Array
     df: float
 
     @property

@@ -16,7 +16,20 @@ EPS = np.finfo(float).eps
 
 
 class ImproperPosterior(InputError):
-    """The data do not make up for what an improper prior leaves open."""
+    """The data do not make up for what an improper prior leaves open.
+
+    Args:
+        kind: "collinear", "few rows" or "perfect fit".
+        cause: What is wrong, as a sentence.
+        remedy: What would help, as a sentence.
+
+    Example:
+        >>> try:
+        ...     UnknownNoiseRegression().update([[1, 2], [2, 4], [3, 6]], [1, 0, 2])
+        ... except ImproperPosterior as error:
+        ...     print(error.kind)
+        collinear
+    """
 
     def __init__(self, kind: Kind, cause: str, remedy: str) -> None:
         super().__init__(kind, cause, remedy)

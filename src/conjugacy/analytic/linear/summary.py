@@ -18,14 +18,29 @@ BLOCK = 2**16
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Rows reduced to a factor F with FᵀF = [X y]ᵀ diag(weights) [X y]."""
+    """Rows reduced to a factor F with FᵀF = [X y]ᵀ diag(weights) [X y].
+
+    Attributes:
+        factor: F, with a column for each of X and then of y.
+        rows: The number of rows that it stands for.
+        columns: The number of X's columns.
+        log_weight: The sum of the logs of the weights.
+        levels: Each column's value where it is the same in every row, and otherwise NaN.
+        names: The labels of X's columns, if it was a frame.
+        response_names: The labels of y's columns, if it was a frame.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> summarise(X[:2], y[:2]).merge(summarise(X[2:], y[2:])).rows
+        4
+    """
 
     factor: Array
     rows: int
     columns: int
-    log_weight: float  # Σ log weights
-    levels: Array  # each column's value where it is the same in every row, else NaN
-    names: Labels = ()  # of X's columns, if it was a frame
+    log_weight: float
+    levels: Array
+    names: Labels = ()
     response_names: Labels = ()
 
     @property
@@ -89,7 +104,18 @@ class Summary:
 
 
 def summarise(X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> Summary:
-    """Reduce rows by a blocked QR factorisation, which reads X once and never copies it whole."""
+    """Reduce rows by a blocked QR factorisation, which reads X once and never copies it whole.
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        weights: A positive factor on each row's noise precision.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(UnknownNoiseRegression().absorb(summarise(X, y)).mean.round(2))
+        [1.09 1.94]
+    """
     require_same_rows(X=X, y=y, weights=weights)
     labels = column_labels(X), column_labels(y)
     X, y = shaped_rows(X, y)

@@ -28,6 +28,22 @@ class UnknownNoiseRegression(LinearRegression):
     the prior scales with σ. Without one, w is flat; each flat coefficient takes ½ from aₙ.
     a₀ and b₀ are `noise_shape` and `noise_scale`. Without them p(σ²) ∝ 1/σ², or p(σ) ∝ 1 with
     `flat_on_sd`. With no arguments this is the reference prior, whose answer is free of units.
+
+    Args:
+        prior_mean: m₀: one number, one for each column, or a dict or Series by name.
+        relative_sd: The prior sd of each coefficient, in noise sds, given as `prior_mean` is. An sd
+            of `np.inf` is flat, and so is a column that a dict leaves out.
+        relative_precision: 1 over its square, or the matrix V₀⁻¹.
+        relative_cov: Its square, or the matrix V₀.
+        noise_shape: a₀, the shape of the inverse-gamma prior on σ².
+        noise_scale: b₀, its scale.
+        flat_on_sd: Whether the improper prior is flat on σ, in place of 1/σ².
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> post = UnknownNoiseRegression().update(X, y)
+        >>> print(post.mean.round(2), post.df)
+        [1.09 1.94] 2.0
     """
 
     words = "unknown noise"

@@ -27,16 +27,34 @@ type Columns = Sequence[int]
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """A subset is a mask, whose bit j says whether it has term j."""
+    """A subset is a mask, whose bit j says whether it has term j.
 
-    masks: np.ndarray  # of those that were kept, best first
+    Attributes:
+        masks: The subsets that were kept, best first.
+        log_evidence: The log evidence of each.
+        probability: Its probability among all subsets, kept or not.
+        count: The number of subsets in all.
+        collinear: How many were left out because they have no g-prior.
+        inclusion: The posterior probability of each term.
+        prior_inclusion: Its prior probability.
+        sizes: The probability of each number of terms.
+        average: The predictive, averaged over the subsets.
+        layout: Which columns each mask stands for.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(all_subsets(GPriorRegression(), summarise(X, y), terms=[[1]]).masks)
+        [1 0]
+    """
+
+    masks: np.ndarray
     log_evidence: Array
-    probability: Array  # among all subsets, kept or not
+    probability: Array
     count: int
-    collinear: int  # left out, since they have no g-prior
-    inclusion: Array  # of each term
+    collinear: int
+    inclusion: Array
     prior_inclusion: Array
-    sizes: Array  # the probability of each number of terms
+    sizes: Array
     average: Average
     layout: "Layout"
 
@@ -77,6 +95,18 @@ def all_subsets(
 
     `needs[j]` is the mask of the terms without which term j may not enter. The best `keep` subsets
     are listed, and the rest only counted and averaged over.
+
+    Args:
+        prior: A conjugate linear prior that has seen no rows.
+        data: The result of `summarise`.
+        terms: The positions of each term's columns.
+        needs: For each term, the mask of those without which it may not enter.
+        keep: How many subsets to list.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> print(all_subsets(GPriorRegression(), summarise(X, y), [[1]]).inclusion.round(2))
+        [0.83]
     """
     require_rankable(prior)
     require_enumerable(terms)

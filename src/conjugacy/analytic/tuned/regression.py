@@ -36,6 +36,17 @@ class TunedRegression(KnownNoiseRegression):
     By default λ acts on standardised columns, and the coefficient of X's constant column is flat,
     so nothing depends on units. Coefficients are always those of the raw columns. `ard=True`
     tunes one λ for each column. Every update retunes on all the rows so far.
+
+    Args:
+        ard: Whether each column has its own λ (automatic relevance determination).
+        standardise: Whether λ acts on columns that are scaled to sd 1.
+        flat_intercept: Whether the coefficient of X's constant column has a flat prior.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> post = TunedRegression().update(X, y)
+        >>> print(post.mean.round(2), round(post.noise_sd, 2))
+        [1.1  1.94] 0.2
     """
 
     words = "a tuned prior"

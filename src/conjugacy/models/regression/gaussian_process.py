@@ -1,7 +1,6 @@
 """The twin of Gaussian process regression, with the function's values sampled."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -14,13 +13,21 @@ from conjugacy.distributions.normal import inverse, precision_root
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.models.regression.distributions import RootNormal
 from conjugacy.models.regression.inputs import checked_data
-from conjugacy.models.regression.kernels import covariance
+from conjugacy.models.regression.kernels import PlainKernel, covariance
 
 # Each draw holds the function at every point, and costs their number squared.
 MAX_SAMPLED_POINTS = 3_000
 
 
 def require_few_points(points: int) -> None:
+    """Refuse a function that is held at more points than can be sampled.
+
+    Args:
+        points: The number of points at which f would be held.
+
+    Example:
+        >>> require_few_points(100)
+    """
     remedy = "Use the closed form alone, or check it on fewer rows."
     require_at_most(points, MAX_SAMPLED_POINTS, "points of a sampled function", remedy)
 
@@ -29,7 +36,7 @@ def gaussian_process(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    kernel: Any,
+    kernel: PlainKernel | pm.gp.cov.Covariance,
     noise_sd: float,
     nugget_sd: float,
     mean: ArrayLike = 0.0,
@@ -42,6 +49,23 @@ def gaussian_process(
     `kernel` is a `pm.gp.cov` function, or the plain values that `covariance` reads. `mean` is one
     number, or one for each point. To predict, set "at" to positions in f, and "weights".
     `reduced=True` gives the same posterior in a form that NUTS samples far faster.
+
+    Args:
+        X: The inputs, with one row for each observation.
+        y: The response in each row.
+        kernel: The covariance function.
+        noise_sd: The sd of the noise.
+        nugget_sd: The sd of a term of f that is independent at every point.
+        mean: The prior mean of f.
+        weights: A positive factor on each row's noise precision.
+        X_new: Further points at which to hold f.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> kernel = {"kind": "se", "length": 1.0, "sd": 2.0}
+        >>> model = gaussian_process([[0], [1]], [1, 2], kernel=kernel, noise_sd=1, nugget_sd=0.1)
+        >>> model.free_RVs
+        [f]
     """
     X, y, weights = checked_data(X, y, weights, 1)
     weights = np.ones(len(y)) if weights is None else weights
@@ -66,6 +90,15 @@ def kernel_rounding(model: pm.Model) -> tuple[float, float]:
 
     That density holds −½ fᵀK⁻¹f, which moves by about ε Σ Kᵢᵢ aᵢ² for a = K⁻¹(f − mean). The first
     part comes from the spread of a, and the second from its value at the mode.
+
+    Args:
+        model: A twin from `gaussian_process`.
+
+    Example:
+        >>> kernel = {"kind": "se", "length": 1.0, "sd": 2.0}
+        >>> model = gaussian_process([[0], [1]], [1, 2], kernel=kernel, noise_sd=1, nugget_sd=0.1)
+        >>> sum(kernel_rounding(model)) < 1e-10
+        True
     """
     root, mean, y, noise_sd, weights = (
         model[name].get_value() for name in ("root", "mean", "y_observed", "noise_sd", "weights")
@@ -78,7 +111,9 @@ def kernel_rounding(model: pm.Model) -> tuple[float, float]:
     return float(100 * errors @ np.sum(root**2, axis=0)), float(20 * errors[rows] @ a**2)
 
 
-def _prior_root(kernel: Any, points: Array, nugget_sd: float) -> Array:
+def _prior_root(
+    kernel: PlainKernel | pm.gp.cov.Covariance, points: Array, nugget_sd: float
+) -> Array:
     """The upper-triangular root of f's prior precision."""
     function = covariance(kernel, points.shape[1]) if isinstance(kernel, Mapping) else kernel
     # K is needed once, so NumPy evaluates it and nothing is compiled.

@@ -32,6 +32,21 @@ def hierarchical_regression(
     `prior_sd` is 1/√λ, one for each column under `ard`, and `noise_sd` is 1/√β. The half-Cauchy
     scales come from the spread of y, so units do not matter. `reduced=True` samples the two sds
     with w integrated out, which leaves no funnel, and then draws w given them.
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        ard: Whether each column has its own λ (automatic relevance determination).
+        standardise: Whether λ acts on columns that are scaled to sd 1.
+        flat_intercept: Whether the coefficient of X's constant column has a flat prior.
+        weights: A positive factor on each row's noise precision.
+        names: Labels for the columns of X.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> hierarchical_regression(X, y).free_RVs
+        [noise_sd, prior_sd, w]
     """
     data = inputs(checked_data(X, y, weights, 1), 0.0, 1.0, None)
     X, y, weights = data.X, data.y, np.ones(len(data.y)) if data.weights is None else data.weights

@@ -11,6 +11,8 @@ import pytensor.tensor as pt
 
 from conjugacy.errors import InputError
 
+type PlainKernel = Mapping[str, Any]  # "kind", and the settings or the "parts" of that kind
+
 
 class _ByDifferences:
     """PyMC expands (x − x′)², which cancels on inputs such as years, and adds 1e-12 to it."""
@@ -48,11 +50,20 @@ class WrappedPeriodic(pm.gp.cov.Periodic):
         return X % self.period, None if Xs is None else Xs % self.period
 
 
-def covariance(kernel: Mapping[str, Any], columns: int) -> Any:
+def covariance(kernel: PlainKernel, columns: int) -> pm.gp.cov.Covariance:
     """The `pm.gp.cov` function for inputs with so many columns.
 
     `kernel` is like {"kind": "matern", "nu": 1.5, "length": 2.0, "sd": 0.5}, or
     {"kind": "sum" or "product", "parts": [...]}.
+
+    Args:
+        kernel: The kernel, as plain values.
+        columns: The number of inputs.
+
+    Example:
+        >>> kernel = {"kind": "se", "length": 1.0, "sd": 2.0}
+        >>> isinstance(covariance(kernel, columns=1), pm.gp.cov.Covariance)
+        True
     """
     kind = kernel["kind"]
     if kind in ("sum", "product"):
@@ -61,7 +72,7 @@ def covariance(kernel: Mapping[str, Any], columns: int) -> Any:
     return _double(kernel["sd"] ** 2) * _shape(kind, kernel, columns)
 
 
-def _shape(kind: str, kernel: Mapping[str, Any], columns: int) -> Any:
+def _shape(kind: str, kernel: PlainKernel, columns: int) -> Any:
     inputs = {"input_dim": columns, "active_dims": kernel.get("columns")}
     match kind:
         case "se":

@@ -36,7 +36,24 @@ def known_noise_regression(
     names: Names = None,
     reduced: bool = False,
 ) -> pm.Model:
-    """w ~ N(prior_mean, prior_sd²) and yᵢ ~ N(xᵢᵀw, noise_sd²/weightᵢ)."""
+    """w ~ N(prior_mean, prior_sd²) and yᵢ ~ N(xᵢᵀw, noise_sd²/weightᵢ).
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        noise_sd: The sd of the noise.
+        prior_mean: The prior mean: one number, or one for each column.
+        prior_sd: The prior sd: one number, or one for each column. Infinity is flat.
+        prior_root: An upper-triangular P whose PᵀP is the prior precision, in place of `prior_sd`.
+        weights: A positive factor on each row's noise precision.
+        names: Labels for the columns of X.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> known_noise_regression(X, y, noise_sd=0.5, prior_sd=2).free_RVs
+        [w]
+    """
     if not 0 < noise_sd < np.inf:
         raise InputError(f"noise_sd must be positive and finite, got {noise_sd}.")
     given = inputs(checked_data(X, y, weights, 1), prior_mean, prior_sd, prior_root)
@@ -65,6 +82,25 @@ def unknown_noise_regression(
 
     With a scale of 0, p(s2) ∝ s2^(−noise_shape − 1): the reference prior for a shape of 0, and
     the prior flat on σ for −½.
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        prior_mean: The prior mean: one number, or one for each column.
+        relative_sd: The prior sd in noise sds: one number, or one for each column. Infinity is
+            flat.
+        relative_root: An upper-triangular root of that prior's precision, in place of
+            `relative_sd`.
+        noise_shape: The shape of the inverse-gamma prior on s2.
+        noise_scale: The scale of the prior on the noise, or 0 for an improper one.
+        weights: A positive factor on each row's noise precision.
+        names: Labels for the columns of X.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> unknown_noise_regression(X, y).free_RVs
+        [s2, w]
     """
     if not (noise_scale == 0 or (noise_scale > 0 and noise_shape > 0)):
         raise InputError("noise_shape and noise_scale must be positive, unless the scale is 0.")
@@ -90,13 +126,35 @@ def g_prior_regression(
     g: float | None = None,
     centred: bool = True,
     design: ArrayLike | None = None,
+    prior_mean: ArrayLike = 0.0,
+    noise_shape: float = 0.0,
+    noise_scale: float = 0.0,
     weights: ArrayLike | None = None,
-    **options: Any,
+    names: Names = None,
+    reduced: bool = False,
 ) -> pm.Model:
-    """`unknown_noise_regression`, whose other keywords it takes, with w ~ N(m₀, g·s2·(ZᵀZ)⁻¹).
+    """`unknown_noise_regression` with w ~ N(m₀, g·s2·(ZᵀZ)⁻¹).
 
     Z is `design`, or else the weighted X, and g is its number of rows unless given. If `centred`,
     Z's columns are centred, and the coefficient of its constant column is flat.
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        g: The factor on (ZᵀZ)⁻¹.
+        centred: Whether Z's columns are centred.
+        design: Z, if it is not X.
+        weights: A positive factor on each row's noise precision.
+        prior_mean: m₀: one number, or one for each column.
+        noise_shape: The shape of the inverse-gamma prior on s2.
+        noise_scale: Its scale, or 0 for an improper prior.
+        names: Labels for the columns of X.
+        reduced: Whether to build the form that NUTS samples faster.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> g_prior_regression(X, y, g=9).free_RVs
+        [s2, w]
     """
     X, y, weights = checked_data(X, y, weights, 1)
     Z, Z_weights = (X, weights) if design is None else (np.asarray(design, dtype=float), None)
@@ -114,7 +172,17 @@ def g_prior_regression(
     root = np.zeros((len(held), len(held)))
     factor = reduced_linear.compress(Z, np.zeros(len(Z)), Z_weights)[: held.sum(), :-1]
     root[np.ix_(held, held)] = factor / np.sqrt(g or len(Z))
-    return unknown_noise_regression(X, y, relative_root=root, weights=weights, **options)
+    return unknown_noise_regression(
+        X,
+        y,
+        relative_root=root,
+        prior_mean=prior_mean,
+        noise_shape=noise_shape,
+        noise_scale=noise_scale,
+        weights=weights,
+        names=names,
+        reduced=reduced,
+    )
 
 
 def multi_response_regression(
@@ -134,6 +202,26 @@ def multi_response_regression(
     """noise_cov Σ ~ InvWishart(noise_df, noise_scale), w ~ MatrixNormal and yᵢ ~ N(wᵀxᵢ, Σ).
 
     With a scale of 0, p(Σ) ∝ |Σ|^(−(noise_df + K + 1)/2).
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The responses, with a column for each.
+        prior_mean: The prior mean: one number, or one for each column.
+        relative_sd: The prior sd in noise sds: one number, or one for each column. Infinity is
+            flat.
+        relative_root: An upper-triangular root of that prior's precision, in place of
+            `relative_sd`.
+        noise_df: The degrees of freedom of the inverse-Wishart prior.
+        noise_scale: The scale of the prior on the noise, or 0 for an improper one.
+        weights: A positive factor on each row's noise precision.
+        names: Labels for the columns of X.
+        responses: Labels for the columns of y.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> X, Y = np.ones((4, 1)), [[1, 10], [2, 14], [4, 11], [5, 13]]
+        >>> multi_response_regression(X, Y).free_RVs
+        [noise_cov, w]
     """
     given = inputs(checked_data(X, y, weights, 2), prior_mean, relative_sd, relative_root)
     size, proper = given.y.shape[1], np.any(noise_scale)

@@ -37,7 +37,22 @@ def laplace_prior_regression(
     names: Names = None,
     reduced: bool = False,
 ) -> pm.Model:
-    """wⱼ ~ Laplace(0, prior_sd/√2) and yᵢ ~ N(xᵢᵀw, noise_sd²/weightᵢ)."""
+    """wⱼ ~ Laplace(0, prior_sd/√2) and yᵢ ~ N(xᵢᵀw, noise_sd²/weightᵢ).
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        noise_sd: The sd of the noise.
+        prior_sd: The prior sd: one number, or one for each column.
+        weights: A positive factor on each row's noise precision.
+        names: Labels for the columns of X.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> laplace_prior_regression(X, y, noise_sd=0.5, prior_sd=2).free_RVs
+        [w]
+    """
     data = inputs(checked_data(X, y, weights, 1), 0.0, prior_sd, None)
     b, sd = 1 / data.root.diagonal() / np.sqrt(2), _row_scales(data, noise_sd)
     with regression_model(data, names) as model:
@@ -63,7 +78,23 @@ def student_noise_regression(
     names: Names = None,
     reduced: bool = False,
 ) -> pm.Model:
-    """w ~ N(0, prior_sd²), and yᵢ − xᵢᵀw a Student t whose sd is noise_sd/√weightᵢ."""
+    """w ~ N(0, prior_sd²), and yᵢ − xᵢᵀw a Student t whose sd is noise_sd/√weightᵢ.
+
+    Args:
+        X: The design, with one row for each observation.
+        y: The response in each row.
+        noise_sd: The sd of the noise.
+        prior_sd: The prior sd: one number, or one for each column.
+        df: The degrees of freedom of the noise, above 2.
+        weights: A positive factor on each row's noise precision.
+        names: Labels for the columns of X.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> X, y = [[1, 0], [1, 1], [1, 2], [1, 3]], [1.1, 2.9, 5.2, 6.8]
+        >>> student_noise_regression(X, y, noise_sd=0.5, prior_sd=2).free_RVs
+        [w]
+    """
     if not 2 < df < np.inf:
         raise InputError(f"df must be finite and above 2, got {df}.")
     data = inputs(checked_data(X, y, weights, 1), 0.0, prior_sd, None)
@@ -98,6 +129,17 @@ def logistic_regression(
     """w ~ N(0, prior_sd²) and yᵢ ~ Bernoulli(1/(1 + exp(−xᵢᵀw))).
 
     With no `prior_sd`, the coefficients of uncorrelated, standardised columns are N(0, 2.5²).
+
+    Args:
+        X: The design, with one row for each observation.
+        y: Each outcome, 0 or 1.
+        prior_sd: The prior sd: one number, or one for each column.
+        names: Labels for the columns of X.
+        reduced: Whether to build the form that NUTS samples faster, which has no observed variable.
+
+    Example:
+        >>> logistic_regression([[1, 0], [1, 1], [1, 2]], [0, 1, 0]).free_RVs
+        [w]
     """
     X, y, _ = checked_data(X, y, None, 1)
     if not np.isin(y, (0, 1)).all():
