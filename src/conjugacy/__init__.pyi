@@ -6,6 +6,7 @@ from . import tables as tables
 from . import testing as testing
 from .errors import InputError as InputError
 from .harness import LogDensity as LogDensity
+from .harness import Metropolis as Metropolis
 from .harness import Moments as Moments
 from .harness import Result as Result
 from .harness import Sampler as Sampler

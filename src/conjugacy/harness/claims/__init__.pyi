@@ -7,6 +7,7 @@ from .blame import blaming as blaming
 from .laws import Law as Law
 from .moments import Moments as Moments
 from .naming import call as call
+from .naming import in_words as in_words
 from .naming import is_frozen as is_frozen
 from .naming import number as number
 from .naming import parameters as parameters

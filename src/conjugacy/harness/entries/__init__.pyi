@@ -1,5 +1,6 @@
 from .evidence import EvidenceEntry as EvidenceEntry
 from .inquiry import Inquiry as Inquiry
+from .metropolis import Metropolis as Metropolis
 from .predictive import PredictiveEntry as PredictiveEntry
 from .protocol import Claimed as Claimed
 from .reading import PlainClaim as PlainClaim

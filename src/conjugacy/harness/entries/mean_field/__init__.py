@@ -1,0 +1,5 @@
+"""`MeanField`: variational factors, against the optimum of coordinate ascent."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,83 @@
+"""What `Step` and `Metropolis` share: each updates one variable, given the others."""
+
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from conjugacy.errors import InputError
+from conjugacy.harness.claims import BoundFunction, number
+from conjugacy.harness.density import Density, count, join, take
+from conjugacy.harness.entries.protocol import Place
+from conjugacy.harness.exact import Pool, with_tolerance
+from conjugacy.harness.judgement import Explanation, Judgement
+from conjugacy.harness.result import Finding
+
+_MOST_SHOWN = 3
+
+
+def bind(
+    function: Callable[..., Any], place: Place, what: str, first: str | None = None
+) -> BoundFunction:
+    """`first` describes a leading parameter that is no variable of the model."""
+    density, who = place.density, f"The {what} for '{place.name}'"
+    if place.name not in density.free or place.kind != "posterior":
+        raise InputError(f"{who} cannot be checked: only a free variable of the claim is updated.")
+    if first and callable(function):
+        leading = next(iter(inspect.signature(function).parameters), None)
+        if leading is None or leading in {*density.shapes, *density.observed, *density.inputs}:
+            raise InputError(f"{who} must take {first} as its first argument.")
+    return BoundFunction(function, density, who, own="", skip=1 if first else 0)
+
+
+def others(place: Place, *functions: BoundFunction) -> tuple[str, ...]:
+    """The other variables that these functions name."""
+    return tuple(dict.fromkeys(n for f in functions for n in f.given if n != place.name))
+
+
+def at(point: Any, names: Collection[str]) -> str:
+    """Such as "at s2 = 1.3, ", to open a finding."""
+    shown = [f"{n} = {number(point[n], 4)}" for n in names if n in point][:_MOST_SHOWN]
+    return f"at {', '.join(shown)}, " if shown else ""
+
+
+def minding_the_unnamed(
+    judgement: Judgement, place: Place, given: Collection[str], pool: Pool
+) -> Judgement:
+    """A failure against the full conditional, in the light of what the update does not name.
+
+    In a `Gibbs`, leaving out a tied variable is the fault. In a plain dict, the update may be
+    meant for a marginal, so the failure proves nothing.
+    """
+    if judgement.outcome != "fail":
+        return judgement
+    density, name = place.density, place.name
+    beside = {n for scope in density.scopes.values() if name in scope for n in scope}
+    unnamed = [n for n in density.free if n in beside - {name, *given}]
+    if unnamed and not place.full:
+        note = (
+            f"it does not fit the full conditional, but it may be meant for a marginal over "
+            f"{', '.join(unnamed)}. Put it in a conjugacy.Gibbs, with collapsed= for what it "
+            "integrates out"
+        )
+        return replace(judgement, outcome="inconclusive", note=note)
+    plain = set(given) <= set(density.free)  # a Deterministic may carry any variable in
+    tied = [other for other in unnamed if plain and _tied(density, name, other, pool)]
+    if not tied:
+        return judgement
+    forgot = Finding("density", f"{name} also depends on {', '.join(tied)}")
+    return replace(judgement, explain=lambda: Explanation((forgot, *judgement.explain().findings)))
+
+
+def _tied(density: Density, name: str, other: str, pool: Pool) -> bool:
+    """Whether f(a, b) − f(a′, b) − f(a, b′) + f(a′, b′) is other than 0 anywhere."""
+    there = pool.scattered
+    here = take(pool.typical, np.arange(count(there)) % count(pool.typical))
+    corners = [
+        here | {n: there[n] for n in moved} for moved in ((), [name], [other], [name, other])
+    ]
+    logp, tolerance = (v.reshape(4, -1) for v in with_tolerance(density, join(corners)))
+    change = np.abs([1, -1, -1, 1] @ logp)
+    return bool((np.isfinite(change) & (change > 100 * tolerance.sum(axis=0))).any())
