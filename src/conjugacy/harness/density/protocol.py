@@ -109,8 +109,10 @@ class Density(Protocol):
     def factors(self, points: Points, only: Collection[str] | None = None) -> dict[str, Array]:
         """Each factor's log density, not summed over its components: (points, ...)."""
 
-    def gradient(self, points: Points, names: Sequence[str]) -> dict[str, Array] | None:
-        """∂ log p / ∂ each of these variables; None if the model has no gradient."""
+    def gradient(
+        self, points: Points, names: Sequence[str], factor: str | None = None
+    ) -> dict[str, Array] | None:
+        """∂ log p / ∂ each of these variables, or one factor's part; None if there is none."""
         return None
 
     def covariances(self, points: Points) -> list[Array]:

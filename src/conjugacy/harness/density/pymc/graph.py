@@ -128,11 +128,12 @@ class ModelGraph:
 
         return self.once(("density", rounding, names), build)
 
-    def gradient(self, names: tuple[str, ...]) -> Program | None:
+    def gradient(self, names: tuple[str, ...], factor: str | None = None) -> Program | None:
         """→ ∂ log p / ∂ the natural values of these variables, if there is a gradient."""
 
         def build() -> Program | None:
-            logp = total(self._terms_of([f for f, s in self.scopes().items() if s & set(names)]))
+            read = [f for f, scope in self.scopes().items() if scope & set(names)]
+            logp = total(self._terms_of([factor] if factor else read))
             values = {rv.name: self.natural[rv] for rv in self.free}
             try:
                 parts = pytensor.grad(
@@ -142,7 +143,7 @@ class ModelGraph:
                 return None
             return self.program(parts)
 
-        return self.once(("natural gradient", names), build)
+        return self.once(("natural gradient", names, factor), build)
 
     def _reachable(self) -> Variable:
         """Whether θ lies in the range of every transform: ordered, summing to 1, and so on."""

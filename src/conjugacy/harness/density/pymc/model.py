@@ -137,8 +137,10 @@ class PyMCDensity(Density):
         names = tuple(name for name in self.graph.factor_names if only is None or name in only)
         return dict(zip(names, self.run(self.graph.factors(names), points), strict=True))
 
-    def gradient(self, points: Points, names: Sequence[str]) -> dict[str, Array] | None:
-        program = self.graph.gradient(tuple(names))
+    def gradient(
+        self, points: Points, names: Sequence[str], factor: str | None = None
+    ) -> dict[str, Array] | None:
+        program = self.graph.gradient(tuple(names), factor)
         return dict(zip(names, self.run(program, points), strict=True)) if program else None
 
     def covariances(self, points: Points) -> list[Array]:

@@ -1,0 +1,5 @@
+"""The families that a conditional may belong to, each known by its sufficient statistics."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .base import Family as Family
+from .base import Frame as Frame
+from .base import Parameters as Parameters
+from .discrete import Finite as Finite
+from .discrete import Poisson as Poisson
+from .scalar import SCALAR_FAMILIES as SCALAR_FAMILIES
+from .scalar import Normal as Normal
+from .scalar import VonMises as VonMises
+from .vector import Dirichlet as Dirichlet
+from .vector import NormalBlock as NormalBlock
+from .vector import Wishart as Wishart
