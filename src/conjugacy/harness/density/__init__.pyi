@@ -9,6 +9,7 @@ from .points import repeated as repeated
 from .points import take as take
 from .points import wrap as wrap
 from .protocol import Density as Density
+from .protocol import Likelihood as Likelihood
 from .reading import density_of as density_of
 from .threads import LOCK as LOCK
 from .threads import sparing_threads as sparing_threads
