@@ -18,7 +18,7 @@ class Example:
     """A kind's own problem, on labelled rows that are not numbered from 0."""
 
     def __init__(self, kind):
-        pair = catalog.pair_for(object.__new__(kind))
+        pair = catalog.BY_CLASS[kind]
         problem = pair.problem(np.random.default_rng(3), 40)
         X, y = problem.data
         index = np.arange(40)[::-1] + 100

@@ -29,7 +29,7 @@ _OTHERS: tuple[ModuleType, ...] = (tuned, approximations)
 PAIRS: Mapping[str, Pair] = MappingProxyType(
     {pair.name: pair for module in _CONJUGATE for pair in module.PAIRS}
 )
-_BY_CLASS = {pair.prior: pair for module in _OTHERS + _CONJUGATE for pair in module.PAIRS}
+BY_CLASS = {pair.prior: pair for module in _OTHERS + _CONJUGATE for pair in module.PAIRS}
 
 # Every kind of regression, from which the commands choose by their options.
 REGRESSIONS: tuple[type[Regression], ...] = tuple(
@@ -65,8 +65,8 @@ def pair_for(prior: Prior) -> Pair:
         'bernoulli'
     """
     for kind in type(prior).__mro__:
-        if kind in _BY_CLASS:
-            return _BY_CLASS[kind]
+        if kind in BY_CLASS:
+            return BY_CLASS[kind]
     if isinstance(prior, type):
         raise InputError(f"{prior.__name__} is a class. Call it with its hyperparameters first.")
     raise InputError(

@@ -1,16 +1,20 @@
-"""The manual's table of pairs. `python -m conjugacy.catalog.manual docs/catalog.md` renews it."""
+"""The parts of the manual that come from the catalog: its table of pairs, and their formulas.
+
+`python -m conjugacy.catalog.manual docs/*.md` renews what stands between marks such as
+`<!-- catalog: pairs -->` and `<!-- end -->`. A mark names "pairs", "updates" or one pair.
+"""
 
 import inspect
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
 
-from conjugacy.catalog import PAIRS, Pair
+from conjugacy.catalog import BY_CLASS, PAIRS, Pair
 from conjugacy.files import replacing
 
-_BETWEEN_MARKS = re.compile(r"(?<=<!-- pairs -->\n).*(?=<!-- end of pairs -->)", re.DOTALL)
+_MARKED = re.compile(r"(<!-- catalog: (\S+) -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
 def _arguments(function: Callable[..., object]) -> str:
@@ -29,22 +33,46 @@ def _row(pair: Pair) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def tables() -> str:
-    """A Markdown table for each group."""
-    lines = []
+def _tables() -> Iterable[str]:
+    header = "| Name | Likelihood | Class | Its keywords | `update` takes |"
     for group, pairs in groupby(PAIRS.values(), key=lambda pair: pair.group):
-        header = "| Name | Likelihood | Class | Its keywords | `update` takes |"
-        lines += ["", f"### {group}", "", header, "|---" * 5 + "|", *map(_row, pairs)]
-    return "\n".join([*lines, "", ""])
+        yield f"### {group}"
+        yield "\n".join([header, "|---" * 5 + "|", *map(_row, pairs)])
+
+
+def _updates() -> Iterable[str]:
+    for pair in PAIRS.values():
+        if not pair.is_regression:
+            yield f"### {pair.title}"
+            yield from (_typeset(pair.formulas[heading]) for heading in ("Model", "Posterior"))
+
+
+def _formulas(name: str) -> Iterable[str]:
+    for heading, latex in next(
+        pair for pair in BY_CLASS.values() if pair.name == name
+    ).formulas.items():
+        yield f"**{heading}**"
+        yield _typeset(latex)
+
+
+def _typeset(latex: str) -> str:
+    return f"$$\n{latex}\n$$"
 
 
 def renewed(page: str) -> str:
-    """The page, with today's tables between its two marks."""
-    return _BETWEEN_MARKS.sub(lambda _: tables(), page)
+    """The page, with today's catalog between its marks."""
+
+    def filled(mark: re.Match[str]) -> str:
+        whole = {"pairs": _tables, "updates": _updates}.get(mark[2])
+        paragraphs = whole() if whole else _formulas(mark[2])
+        return mark[1] + "\n" + "".join(f"{text}\n\n" for text in paragraphs)
+
+    return _MARKED.sub(filled, page)
 
 
 if __name__ == "__main__":
-    path = Path(sys.argv[1])
-    text = renewed(path.read_text(encoding="utf-8"))
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+    for path in map(Path, sys.argv[1:]):
+        old = path.read_text(encoding="utf-8")
+        if (text := renewed(old)) != old:
+            with replacing(path) as temporary:
+                temporary.write_text(text, encoding="utf-8")
