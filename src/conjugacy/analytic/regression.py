@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,9 @@ from conjugacy.arrays import Array
 from conjugacy.distributions.frozen import Frozen
 from conjugacy.errors import InputError
 from conjugacy.labels import ColumnLabels, Labels, require_same_rows
+
+if TYPE_CHECKING:
+    from conjugacy.analytic.linear.predictive import PredictiveParts
 
 type Options = Mapping[str, Any]  # those given to a command, named as in "prior_sd"
 type FactValues = dict[str, float | str]
@@ -254,6 +257,20 @@ class Regression(ABC):
             level: The probability of the central interval.
             weights: As for `predictive`.
         """
+
+    def held_out(
+        self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None
+    ) -> "PredictiveParts | None":
+        """The predictive of rows already seen, each given all the others; None if it is not exact.
+
+        Tuned values stay as they are.
+
+        Args:
+            X: Some or all of the rows that this posterior has seen.
+            y: Their responses.
+            weights: Their weights.
+        """
+        return None
 
     @abstractmethod
     def estimates(self, level: float = 0.95) -> dict[str, Array]:

@@ -1,6 +1,7 @@
 """`conjugacy fit`: the closed form alone, without PyMC."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -29,7 +30,7 @@ def run(args: Namespace) -> int:
 
     from conjugacy.studies.fit import summarised
 
-    summary = None
+    summary = kept = None
     if family.streams:
         batches = tables.batches(data, formula, **regression.reading(args))
         design = next(batches)
@@ -41,7 +42,7 @@ def run(args: Namespace) -> int:
         priors.checked_options(args, design)
     new = regression.new_rows(args, design)
     if family.streams:
-        design, summary = summarised(chain([design], batches))
+        design, summary, kept = summarised(chain([design], batches))
     with regression.in_command_terms(args, design):
         prior, notes = regression.prior(args, design, summary)
         prior = prior.for_columns(design.names, design.responses)
@@ -50,5 +51,5 @@ def run(args: Namespace) -> int:
         else:
             posterior = cast("LinearRegression", prior).absorb(summary)
         fit = regression.fit(args, posterior, design, new, notes)
-    output.deliver(fit, args)
+    output.deliver(replace(fit, kept=kept), args)
     return 0

@@ -82,8 +82,8 @@ def contour(ax: "Axes", joint: "Contour", claim: Look = style.CLAIM) -> None:
         for ring in rings.values():
             ax.plot(*ring.T, **{**look, "linewidth": 1.1}, zorder=3)
     if len(joint.draws):
-        dots = {"color": style.SAMPLED["color"], "label": style.SAMPLED["label"], "alpha": 0.55}
-        ax.plot(*joint.draws.T, **(style.DATA | dots))
+        look = {"color": style.SAMPLED["color"], "label": style.SAMPLED["label"], "alpha": 0.55}
+        ax.plot(*joint.draws.T, **(style.DATA | look))
     x, y = (short(label, among=joint.labels) for label in joint.labels)
     ax.set(xlabel=x, ylabel=y)
 
@@ -91,13 +91,13 @@ def contour(ax: "Axes", joint: "Contour", claim: Look = style.CLAIM) -> None:
 def gaps(ax: "Axes", found: "Gaps") -> None:
     """How far a refuted claim's log density is from the model's. A right claim lies at 0."""
     ax.axhline(0, **style.REPAIRED)
-    dots = style.DATA | {key: style.WRONG[key] for key in ("color", "label")} | {"markersize": 5}
+    look = style.DATA | {key: style.WRONG[key] for key in ("color", "label")} | {"markersize": 5}
     finite = np.isfinite(found.excess)
-    ax.plot(found.x[finite], found.excess[finite], **dots)
+    ax.plot(found.x[finite], found.excess[finite], **look)
     for infinity, height, marker in ((np.inf, 0.97, "^"), (-np.inf, 0.03, "v")):
         if len(x := found.x[found.excess == infinity]):
             ax.update_datalim(np.column_stack([x, 0 * x]))
-            edge = dots | {"marker": marker, "transform": ax.get_xaxis_transform()}
+            edge = look | {"marker": marker, "transform": ax.get_xaxis_transform()}
             ax.plot(x, np.full(len(x), height), **edge)
     ax.set(xlabel=short(found.label, 34), ylabel="log claim − log model")
 
@@ -115,7 +115,7 @@ def bands(ax: "Axes", found: "Bands") -> None:
     """The data under the exact predictive band, with the edges of the other three."""
     x, exact = found.path.x, found.exact
     ax.fill_between(x, exact.lower, exact.upper, **style.fill(style.EXACT, 0.1) | {"label": None})
-    ax.plot(*found.points.T, **style.DATA | _dots(len(found.points)))
+    ax.plot(*found.points.T, **dots(len(found.points)))
     for band, look in _methods(found):
         for edge in (band.lower, band.centre, band.upper):
             ax.plot(x, edge, **look)
@@ -129,9 +129,11 @@ def band_widths(ax: "Axes", found: "Bands") -> None:
     ax.set(xlabel=short(found.path.label), ylabel="half-width of the band")
 
 
-def _dots(count: int) -> dict[str, float]:
-    """Bold when few, faint when many."""
-    return {"markersize": 4.5} if count < 60 else {"alpha": 0.6 if count < 400 else 0.35}
+def dots(count: int) -> Look:
+    """The look of that many data points: bold when few, faint when many."""
+    if count < 60:
+        return style.DATA | {"markersize": 4.5}
+    return style.DATA | {"alpha": 0.6 if count < 400 else 0.35}
 
 
 def _methods(found: "Bands") -> list[tuple["Band", Look]]:

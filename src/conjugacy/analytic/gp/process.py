@@ -263,6 +263,14 @@ class GaussianProcess(Regression):
     ) -> dict[str, Array]:
         return self.predictive_parts(X_new, weights=weights).columns(level)
 
+    def held_out(
+        self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None
+    ) -> PredictiveParts:
+        """Each row has a nugget of its own, which so counts as noise."""
+        parts, nugget = self.predictive_parts(X, weights=weights), self.nugget_sd**2
+        noise, smooth = parts.noise_part + nugget, parts.parameter_part - nugget
+        return PredictiveParts(parts.location, noise, smooth, np.inf).leaving_out(np.ravel(y))
+
     def estimates(self, level: float = 0.95) -> dict[str, Array]:
         """Nothing, since a process has no coefficients."""
         return {}

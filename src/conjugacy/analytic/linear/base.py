@@ -274,6 +274,12 @@ class LinearRegression(Regression):
     ) -> dict[str, Array]:
         return self.predictive_parts(X_new, weights=weights).columns(level)
 
+    def held_out(
+        self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None
+    ) -> PredictiveParts:
+        parts = self.predictive_parts(X, weights=weights)
+        return parts.leaving_out(np.asarray(y, float).reshape(parts.location.shape))
+
     def map_predictive(self, X_new: ArrayLike) -> Frozen:
         """The plug-in N(w_MAPᵀx*, σ²), which ignores the uncertainty of w."""
         sized, X = self._at(X_new)

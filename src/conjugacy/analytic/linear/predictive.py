@@ -10,6 +10,8 @@ from conjugacy.distributions.frozen import Frozen
 from conjugacy.distributions.student import t_variance_factor
 from conjugacy.errors import InputError
 
+_HIGHEST_LEVERAGE = 1 - 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class PredictiveParts:
@@ -67,6 +69,22 @@ class PredictiveParts:
         parts = {"noise_sd": self.noise_variance, "parameter_sd": self.parameter_variance}
         sds = {name: np.sqrt(variance) for name, variance in parts.items()}
         return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper} | sds
+
+    def leaving_out(self, y: Array) -> "PredictiveParts":
+        """If these are rows already seen, with responses y: each one's predictive given the rest.
+
+        With leverage h = parameter_part / noise_part, the residual e becomes e / (1 − h) and the
+        squared scale becomes noise_part / (1 − h). If the noise is unknown, the row's share of its
+        sum of squares goes too: a factor (ν − r²) / (ν − 1), where r² = e² / (noise_part (1 − h)).
+        NaN for a row on which its own fit rests so wholly that 1 − h has no digits.
+        """
+        leverage = self.parameter_part / self.noise_part
+        kept = np.where((leverage < _HIGHEST_LEVERAGE) & (self.df > 1), 1 - leverage, np.nan)
+        residual, noise = y - self.location, self.noise_part
+        if 1 < self.df < np.inf:
+            left = np.maximum(self.df - residual**2 / (noise * kept), np.finfo(float).eps * self.df)
+            noise = noise * left / (self.df - 1)
+        return PredictiveParts(y - residual / kept, noise, noise * leverage / kept, self.df - 1)
 
     def distribution(self) -> Frozen:
         """The rows' marginals, as one frozen SciPy distribution."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from conjugacy.analytic.design_checks import Names, checked_design, checked_weights
 from conjugacy.analytic.regression import Regression
@@ -33,9 +33,14 @@ class MatchedRows:
         if self.X_new is not None:
             X, weights = self.X_new, np.ones(len(self.X_new))
         else:
-            own = np.linspace(0, len(self.X) - 1, min(len(self.X), OWN_ROWS)).astype(int)
+            own = own_rows(len(self.X))
             X, weights = self.X[own], checked_weights(self.weights, len(self.X))[own]
         return {"X": X} if self.weights is None else {"X": X, "weights": weights}
+
+
+def own_rows(count: int) -> NDArray[np.intp]:
+    """The rows of the data at which the predictive is checked, if no new ones are given."""
+    return np.linspace(0, count - 1, min(count, OWN_ROWS)).astype(np.intp)
 
 
 def regression_case(

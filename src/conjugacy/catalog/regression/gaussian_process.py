@@ -10,8 +10,8 @@ from conjugacy.analytic.gp.process import GaussianProcess
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
 from conjugacy.catalog.regression.case import (
-    OWN_ROWS,
     MatchedRows,
+    own_rows,
     regression_case,
 )
 from conjugacy.distributions.normal import MultivariateNormal
@@ -48,7 +48,7 @@ def _case(prior: GaussianProcess, rows: MatchedRows) -> Case:
     """The twin holds every row so far, and f there and at the rows to predict."""
     posterior = prior.update(rows.X, rows.y, weights=rows.weights)
     X = posterior.points.X
-    X_new = _between(X) if rows.X_new is None else rows.X_new
+    X_new = between_rows(X) if rows.X_new is None else rows.X_new
     models.require_few_points(len(X) + len(X_new))  # before any tuning
     checked = with_nugget(posterior)
     assert checked.noise_sd is not None
@@ -85,9 +85,9 @@ def _case(prior: GaussianProcess, rows: MatchedRows) -> Case:
     )
 
 
-def _between(X: Array) -> Array:
+def between_rows(X: Array) -> Array:
     """A few new points, each a third of the way from one row to the next."""
-    own = np.linspace(0, len(X) - 1, min(len(X), OWN_ROWS)).astype(int)
+    own = own_rows(len(X))
     return X[own] + (X[np.minimum(own + 1, len(X) - 1)] - X[own]) / 3
 
 

@@ -1,5 +1,6 @@
 """The page of `check`, in parts that other pages reuse."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -30,6 +31,7 @@ from conjugacy.reports.text import counted, number
 _MAX_FINDINGS = 10
 _LONGEST_CLAIM = 60
 _SHORT_FOLD = 10
+_COMPONENT = re.compile(r"(?<![\w\[])\w\[[\d, ]+\]")
 
 
 def page(result: Result) -> Page:
@@ -50,7 +52,7 @@ class CheckLayout:
     figures: bool = True
     key: str = ""  # what the variables' names mean
     beside: Columns = field(default_factory=dict)  # more columns for the main table
-    predicted_at: Mapping[str, str] = field(default_factory=dict)  # better labels for "y[0]"…
+    labels: Mapping[str, str] = field(default_factory=dict)  # the user's for "y[0]" and the like
 
     def blocks(
         self,
@@ -116,10 +118,18 @@ class CheckLayout:
             code = Code("\n".join(lines))
             yield Section("As PyMC has it", [code], folded=True) if formulas else code
 
+    def _label(self, label: str) -> str:
+        return _COMPONENT.sub(lambda found: self.labels.get(found[0], found[0]), label)
+
+    def _finished(self, table: Table, key: str = "") -> Iterator[Table]:
+        """The table, unless it is empty, with the user's labels and `key` before its own note."""
+        if rows := [[self._label(str(label)), *cells] for label, *cells in table.rows]:
+            yield replace(table, rows=rows, note=f"{key} {table.note}".strip())
+
     def _posterior(self) -> Iterator[Block]:
         rows = self.result.detail.rows
         table = moment_table(rows, ("mean", "sd"), "parameter", self.word, beside=self.beside)
-        yield from _noted(table, self.key)
+        yield from self._finished(table, self.key)
 
     def _covariances(self) -> Iterator[Block]:
         rows = self.result.detail.rows
@@ -130,12 +140,17 @@ class CheckLayout:
         if sum(row.quantity == "mean" for row in rows) > _SHORT_FOLD:
             keys += ["Of a long vector, only the worst pairs are listed."]
         table = moment_table(rows, ("covariance",), "pair", self.word, _SHORT_FOLD)
-        yield from _noted(table, " ".join(keys))
+        yield from self._finished(table, " ".join(keys))
 
     def _densities(self) -> Iterator[Block]:
         result = self.result
-        yield density_gallery(result, [c for c in result.detail.curves if not c.refuted], self.word)
+        right = (curve for curve in result.detail.curves if not curve.refuted)
+        curves = [replace(curve, label=self._label(curve.label)) for curve in right]
+        yield density_gallery(result, curves, self.word)
         if joint := result.detail.contour:
+            joint = replace(
+                joint, labels=(self._label(joint.labels[0]), self._label(joint.labels[1]))
+            )
             shares = ", ".join(f"{share:.0%}" for share in sorted(joint.rings))
             yield Figure(
                 partial(plots.contour, joint=joint, claim=look_of(result, joint.entry, self.word)),
@@ -145,12 +160,8 @@ class CheckLayout:
     def _predictive(self, figures: Iterable[Block]) -> Iterator[Block]:
         yield from figures
         quantities = ("predictive mean", "predictive variance")
-        rows = [
-            replace(row, label=self.predicted_at.get(row.label, row.label))
-            for row in self.result.detail.rows
-        ]
-        heading = "predicted at" if self.predicted_at else "new value"
-        yield from _noted(moment_table(rows, quantities, heading, self.word, _SHORT_FOLD))
+        rows, heading = self.result.detail.rows, "predicted at" if self.labels else "new value"
+        yield from self._finished(moment_table(rows, quantities, heading, self.word, _SHORT_FOLD))
 
     def _health(self, health: Health) -> Iterator[Block]:
         traces = self.result.detail.traces
@@ -166,6 +177,7 @@ class CheckLayout:
             }
         )
         if self.figures:
+            traces = tuple(replace(trace, label=self._label(trace.label)) for trace in traces)
             yield _traces(traces, 1 if health.healthy else len(traces))
 
     def _sharpness(self) -> Iterator[Block]:
@@ -193,12 +205,6 @@ class CheckLayout:
         if self.result.log_evidence is not None:
             evidence = number(self.result.log_evidence, 8)
             yield Text(f"The exact check's constant is the log evidence, {evidence}.")
-
-
-def _noted(table: Table, key: str = "") -> Iterator[Table]:
-    """The table, unless it is empty, with `key` before its own note."""
-    if table.rows:
-        yield replace(table, note=f"{key} {table.note}".strip())
 
 
 def _traces(traces: Sequence[Trace], count: int) -> Gallery:

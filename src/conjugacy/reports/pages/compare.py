@@ -19,6 +19,9 @@ from conjugacy.reports.blocks import (
 )
 from conjugacy.reports.pages import compare_sections
 from conjugacy.reports.pages.check import CheckLayout
+from conjugacy.reports.pages.fit import interval_ends
+from conjugacy.reports.pages.goodness_of_fit import fit_section
+from conjugacy.reports.pages.moment_tables import Columns
 from conjugacy.reports.text import counted, number
 from conjugacy.studies.compare import Comparison
 
@@ -32,12 +35,20 @@ _REGRESSION_VARIABLES = {
 
 def page(comparison: Comparison) -> Page:
     word = "approximate" if comparison.approximate else "exact"
-    layout = CheckLayout(comparison, word, key=_key(comparison))
+    layout = CheckLayout(
+        comparison,
+        word,
+        key=_key(comparison),
+        beside=_intervals(comparison),
+        labels=comparison.labels,
+    )
     blocks = layout.blocks(
         warnings=[*map(Notice, comparison.warnings), *map(Text, comparison.notes)],
+        lead=compare_sections.leading(comparison),
+        fit=[] if comparison.rows is None else [fit_section(comparison.goodness_of_fit)],
         model=_model(comparison),
         predictive=_bands(comparison),
-        more=compare_sections.sections(comparison),
+        more=compare_sections.further(comparison),
     )
     return Page(
         comparison.title, blocks, _subtitle(comparison), comparison.seed, comparison.versions
@@ -56,6 +67,18 @@ def _subtitle(comparison: Comparison) -> str:
 def _key(comparison: Comparison) -> str:
     claimed = {entry.name for entry in comparison.entries if comparison.rows is not None}
     return " ".join(text for name, text in _REGRESSION_VARIABLES.items() if name in claimed)
+
+
+def _intervals(comparison: Comparison) -> Columns:
+    """The closed form's interval of each coefficient, by its label in the main table."""
+    if comparison.rows is None or not (found := comparison.posterior.estimates(comparison.level)):
+        return {}
+    means = (row.label for row in comparison.detail.rows if row.quantity == "mean")
+    labels = list(dict.fromkeys(label for label in means if label.startswith("w[")))
+    return {
+        heading: dict(zip(labels, np.ravel(found[end]).tolist(), strict=False))
+        for end, heading in interval_ends(comparison.level).items()
+    }
 
 
 def _model(comparison: Comparison) -> Iterator[Block]:

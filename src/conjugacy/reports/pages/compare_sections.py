@@ -19,9 +19,9 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
-from conjugacy.reports.pages.fit import facts
+from conjugacy.reports.pages.fit import facts, interval_ends
 from conjugacy.reports.pages.moment_tables import FOLD
-from conjugacy.reports.text import number
+from conjugacy.reports.text import estimate, number
 from conjugacy.studies.compare import (
     LEVEL,
     ApproximationStudy,
@@ -36,26 +36,31 @@ from conjugacy.studies.compare import (
 _DROPS = (8, 4, 2, 0.5)  # below the highest log evidence, for the contours
 _DOTS = 400
 _KEY = (
-    "Shift is the difference of the means in sampled sds, and coverage the sampled probability "
-    f"of the closed form's {LEVEL:.0%} interval."
+    "Shift is the closed form's mean minus the sampled one, in sampled sds, and coverage is the "
+    f"sampled probability of the closed form's {LEVEL:.0%} interval."
 )
 
 
-def sections(comparison: Comparison) -> Iterator[Block]:
+def leading(comparison: Comparison) -> Iterator[Block]:
+    """What the reader came for, which stands right under the verdict."""
     study = comparison.study
-    if comparison.facts:
-        yield Section("Hyperparameters", [facts(comparison.facts)], terminal=True)
     if isinstance(study, ApproximationStudy):
         yield Section("How far off the closed form is", _approximation(study), terminal=True)
-    elif isinstance(study, TuningStudy):
-        yield Section("Tuning", _tuning(study))
     elif isinstance(study, FunctionStudy):
-        if not study.enough_digits:
-            yield Text(
-                "The exact check was skipped: with so little noise beside the kernel or the "
-                "misfit, rounding leaves it too few digits."
-            )
         yield Section("The fitted function", _function(study, comparison.path))
+    if comparison.facts:
+        yield Section("Hyperparameters", [facts(comparison.facts)], terminal=True)
+    if isinstance(study, FunctionStudy) and not study.enough_digits:
+        yield Text(
+            "The exact check was skipped: with so little noise beside the kernel or the "
+            "misfit, rounding leaves it too few digits."
+        )
+
+
+def further(comparison: Comparison) -> Iterator[Block]:
+    """What follows the predictive."""
+    if isinstance(comparison.study, TuningStudy):
+        yield Section("Tuning", _tuning(comparison.study))
 
 
 def _figures(d: Distance) -> list[Cell]:
@@ -75,14 +80,18 @@ def _worst_first(distances: Sequence[Distance]) -> list[int]:
 def _approximation(study: ApproximationStudy) -> Iterator[Block]:
     found, mode = study.coefficients, study.l1_map
     yield Text(study.summary)
+    own = ("sampled mean", "sampled sd", *interval_ends(study.interval_level).values())
+    rows: list[list[Cell]] = []
+    for i in _worst_first(found):
+        d = found[i]
+        sampled = (d.sampled_mean, d.sampled_sd, *study.intervals[i])
+        cells = [estimate(value, d.sampled_sd / 10) for value in sampled]
+        rows.append([d.label, *([mode[i]] if mode else []), *cells, *_figures(d)])
     yield Table(
-        ("coefficient", "shift", "sd ratio", "coverage", *["L1 MAP"] * bool(mode)),
-        [
-            [found[i].label, *_figures(found[i]), *([mode[i]] if mode else [])]
-            for i in _worst_first(found)
-        ],
-        note=f"{_KEY} Their Monte Carlo errors are about {study.shift_mcse:.2f} and "
-        f"{study.coverage_mcse:.1%}.",
+        ("coefficient", *["L1 mode"] * bool(mode), *own, "shift", "sd ratio", "coverage"),
+        rows,
+        note=f"The sampled means, sds and intervals are the model's own. {_KEY} Their Monte Carlo "
+        f"errors are about {study.shift_mcse:.2f} and {study.coverage_mcse:.1%}.",
         fold=FOLD,
     )
 

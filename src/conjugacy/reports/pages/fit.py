@@ -20,6 +20,7 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
+from conjugacy.reports.pages.goodness_of_fit import fit_section
 from conjugacy.reports.text import counted, estimate, printable
 from conjugacy.studies.fit import Curve, Fit
 
@@ -29,9 +30,13 @@ _INPUTS_SHOWN = 3
 
 
 def page(fit: Fit) -> Page:
-    blocks = [*map(Notice, fit.warnings), Facts(about_fit(fit)), *_coefficients(fit)]
+    curve = [Section("Predictive", _curve(fit))]
+    first, later = (
+        ([], curve) if fit.coefficients else (curve, [])
+    )  # a process leads with its curve
+    blocks = [*map(Notice, fit.warnings), Facts(about_fit(fit)), *first, *_coefficients(fit)]
     blocks += [facts(fit.facts), *map(Text, fit.notes), *_predictions(fit), *_credit(fit)]
-    blocks += [Section("Predictive", _curve(fit)), Section("Model", _formulas(fit))]
+    blocks += [*later, fit_section(fit.goodness_of_fit), Section("Model", _formulas(fit))]
     subtitle = "The closed form alone. The compare command also checks it against NUTS."
     return Page(fit.design.formula, blocks, subtitle, seed=fit.seed)
 
@@ -46,7 +51,6 @@ def beside_comparison(fit: Fit, said: Collection[str]) -> Iterator[Block]:
     """What a comparison's page lacks. `said` holds the sentences that it has already."""
     yield from (Notice(text) for text in fit.warnings if text not in said)
     yield from (Text(text) for text in fit.notes if text not in said)
-    yield from _coefficients(fit, "Coefficients")
     yield from _predictions(fit, beside=True)
     yield from _credit(fit)
 
@@ -65,7 +69,8 @@ def facts(figures: Mapping[str, float | str]) -> Facts:
     )
 
 
-def _ends(level: float) -> dict[str, str]:
+def interval_ends(level: float) -> dict[str, str]:
+    """The headings of an interval's ends, as in "2.5%"."""
     return {"lower": f"{50 * (1 - level):.6g}%", "upper": f"{50 * (1 + level):.6g}%"}
 
 
@@ -79,19 +84,19 @@ def _after_mode(titles: dict[str, str], is_stand_in: bool) -> dict[str, str]:
     return {"l1_map": "L1 mode"} | {key: prefix + title for key, title in titles.items()}
 
 
-def _coefficients(fit: Fit, title: str = "") -> Iterator[Block]:
+def _coefficients(fit: Fit) -> Iterator[Block]:
     if not fit.coefficients:
         return
     first = fit.coefficients[0]
-    titles = {"mean": "mean", "sd": "sd"} | _ends(fit.level)
+    titles = {"mean": "mean", "sd": "sd"} | interval_ends(fit.level)
     if first.l1_map is not None:
-        titles = _after_mode(titles, is_stand_in=not title)
+        titles = _after_mode(titles, is_stand_in=True)
     rows = [
         [entry.name, *(_estimate(getattr(entry, key), entry.sd) for key in titles)]
         for entry in fit.coefficients
     ]
     note = f"A dash is a moment that does not exist: {first.reason}." if first.reason else ""
-    yield Table(["coefficient", *titles.values()], rows, title, note, _FOLD)
+    yield Table(["coefficient", *titles.values()], rows, "", note, _FOLD)
 
 
 def _predictions(fit: Fit, beside: bool = False) -> Iterator[Block]:
@@ -100,7 +105,7 @@ def _predictions(fit: Fit, beside: bool = False) -> Iterator[Block]:
     several = len(fit.design.responses)
     titles = {"response": "response"} if several > 1 else {}
     titles |= {"mean": "mean", "sd": "sd"}
-    titles |= _ends(fit.level) if "lower" in fit.predictions.columns else {}
+    titles |= interval_ends(fit.level) if "lower" in fit.predictions.columns else {}
     if "l1_map" in fit.predictions.columns:
         titles = _after_mode(titles, is_stand_in=not beside)
     inputs = fit.new.inputs if len(fit.new.inputs) <= _INPUTS_SHOWN else {}

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from conjugacy.analytic.approximate.base import Approximation
 from conjugacy.harness import Result
 from conjugacy.records import plain
@@ -17,6 +19,8 @@ class ApproximationStudy:
     summary: str
     level: float
     coefficients: tuple[Distance, ...]
+    intervals: tuple[tuple[float, float], ...]  # the model's own, from the draws
+    interval_level: float
     l1_map: tuple[float, ...] | None  # under a Laplace prior
     shift_mcse: float  # at the smallest effective sample size
     coverage_mcse: float
@@ -26,7 +30,7 @@ class ApproximationStudy:
 
 
 def study_approximation(
-    posterior: Approximation, result: Result, names: Sequence[str]
+    posterior: Approximation, result: Result, names: Sequence[str], level: float
 ) -> ApproximationStudy | None:
     """None if nothing was sampled."""
     if result.health is None or "w" not in result.samples:
@@ -38,6 +42,10 @@ def study_approximation(
         in_words(found, "The closed form"),
         LEVEL,
         found,
+        tuple(
+            map(tuple, np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=1).T.tolist())
+        ),
+        level,
         None if mode is None else tuple(mode.tolist()),
         result.health.ess_bulk**-0.5,
         (LEVEL * (1 - LEVEL) / result.health.ess_tail) ** 0.5,

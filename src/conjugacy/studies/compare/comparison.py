@@ -2,21 +2,30 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
 from conjugacy import catalog
+from conjugacy.analytic.design_checks import checked_weights
 from conjugacy.catalog.pair import Pair, Problem
 from conjugacy.errors import InputError
-from conjugacy.harness import Result, check
+from conjugacy.harness import Result, Sampler, check
 from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.compare.further_study import Study, study_for
+from conjugacy.studies.compare.row_labels import readable_labels
 from conjugacy.studies.fit import coefficients
+from conjugacy.studies.goodness_of_fit import FittedRows, GoodnessOfFit, judge_fit
 from conjugacy.studies.paths import Path
 
 if TYPE_CHECKING:
+    from conjugacy.analytic import Regression
+    from conjugacy.analytic.closed_form import ClosedForm
     from conjugacy.studies.compare.bands import Bands
 
 _CHECK_OPTIONS = ("seed", "sampler", "sample", "exact", "tolerance", "idata")
@@ -24,7 +33,20 @@ _CHECK_OPTIONS = ("seed", "sampler", "sample", "exact", "tolerance", "idata")
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(Result):
-    """The verdict on a closed form, with the closed form itself."""
+    """The verdict on a closed form, with the closed form itself. `compare` returns one.
+
+    Attributes:
+        posterior: The closed form that was checked.
+        warnings: Why it may mislead, such as a prior that the data contradict.
+        study: What more was found of a tuned, approximate or Gaussian process posterior.
+
+    Example:
+        >>> import conjugacy
+        >>> prior = conjugacy.analytic.KnownNoiseRegression(noise_sd=1, prior_sd=1)
+        >>> comparison = conjugacy.compare(prior, [[1.0], [1.0], [1.0]], [1, 2, 5], sample=False)
+        >>> comparison.verdict, round(comparison.coefficients["x0"]["mean"], 6)
+        ('pass', 2.0)
+    """
 
     title: str
     formulas: Mapping[str, str]  # a heading → LaTeX
@@ -37,6 +59,9 @@ class Comparison(Result):
     notes: tuple[str, ...]
     study: Study | None  # of the tuning, the approximation or the fitted function
     path: Path | Callable[[], Path | None] | None
+    level: float = 0.95  # of the coefficients' intervals
+    row_labels: NDArray[Any] | None = None  # of a regression's data
+    labels: Mapping[str, str] = field(default_factory=dict)  # "y[0]" → "row 85", for reports
 
     @property
     def prior(self) -> Any:
@@ -51,10 +76,11 @@ class Comparison(Result):
 
     @property
     def coefficients(self) -> dict[str, dict[str, Any]]:
-        """A regression's closed-form means, sds and 95% intervals, by name."""
+        """A regression's closed-form means, sds and intervals, by name."""
         if self.rows is None:
             return {}
-        found = coefficients(self.posterior, self.names, self.problem.options.get("responses", ()))
+        responses = self.problem.options.get("responses", ())
+        found = coefficients(self.posterior, self.names, responses, self.level)
         return {entry.name: entry.to_dict() for entry in found}
 
     @cached_property
@@ -66,6 +92,16 @@ class Comparison(Result):
             return None
         path = self.path() if callable(self.path) else self.path
         return predictive_bands(self.posterior, self.problem, self.samples, self.names, path)
+
+    def goodness_of_fit(self) -> tuple[GoodnessOfFit, ...]:
+        """A regression's residuals, leave-one-out PIT values and most surprising rows."""
+        if self.row_labels is None:
+            return ()
+        (X, y), options = self.problem.data, self.problem.options
+        weights = options.get("weights")
+        weights = None if weights is None else checked_weights(weights, len(X))
+        rows = FittedRows(X, y, weights, self.row_labels, len(X))
+        return judge_fit(self.posterior, rows, options.get("responses", ()))
 
     def to_dict(self) -> dict[str, Any]:
         keys: dict[str, Any] = {"model": self.title, "warnings": self.warnings, "notes": self.notes}
@@ -85,26 +121,58 @@ class Comparison(Result):
 
 
 def compare(
-    prior: Any, *data: Any, path: Path | Callable[[], Path | None] | None = None, **options: Any
+    prior: "ClosedForm | Regression",
+    *data: ArrayLike,
+    level: float = 0.95,
+    path: Path | Callable[[], Path | None] | None = None,
+    row_labels: ArrayLike | None = None,
+    new_row_labels: ArrayLike | None = None,
+    full_bayes: bool = True,
+    **options: object,
 ) -> Comparison:
     """Check `prior.update(*data)` against its PyMC twin, for any prior of the catalog.
 
-    `seed`, `sampler`, `sample`, `exact`, `tolerance` and `idata` are as for `check`. Other
-    keywords are the pair's own: for a regression, `weights`, `names` for the columns of X, and
-    `X_new`, the rows at which to check the predictive. `path` says where a report draws a linear
-    regression's predictive bands; a function giving one is called only then.
+    Args:
+        prior: A closed form from `conjugacy.analytic`.
+        *data: What its `update` takes; for a regression, X and y.
+        level: The probability of the intervals of a regression's coefficients.
+        path: Where a report draws a linear regression's predictive bands. A function that gives
+            one is called only then.
+        row_labels: What a report calls each row of a regression's X. By default it is a data
+            frame's index, or else the row's position from 0.
+        new_row_labels: Likewise for each row of `X_new`.
+        full_bayes: Whether a tuned regression is also compared with a second twin, which has
+            priors on the tuned values. It takes a second run of the sampler.
+        **options: `seed`, `sampler`, `sample`, `exact`, `tolerance` and `idata` are as for `check`.
+            Other keywords are the pair's own. A regression takes `weights`, `names` for the columns
+            of X, and `X_new`, the rows at which to check the predictive.
+
+    Example:
+        >>> import conjugacy
+        >>> prior = conjugacy.analytic.GammaPoisson(shape=2, rate=3)
+        >>> conjugacy.compare(prior, [4, 6, 11], sample=False).verdict
+        'pass'
     """
     pair = catalog.pair_for(prior)
-    checking = {name: options.pop(name) for name in _CHECK_OPTIONS if name in options}
+    checking: dict[str, Any] = {key: options.pop(key) for key in _CHECK_OPTIONS if key in options}
+    X, X_new = next(iter(data), options.get("X")), options.get("X_new")
     problem = problem_of(pair, prior, data, options)
     case = pair.case(problem.prior, *problem.data, **problem.options)
+    posterior = case.posterior
+    rows, names, own, labels = None, (), None, {}
+    if pair.is_regression:
+        posterior.estimates(level)  # refuses a bad level before any sampling
+        rows, names = _design(problem)
+        own = _labels(row_labels, X, rows, "row_labels")
+        fresh = len(posterior.new_rows(problem.options["X_new"])) if X_new is not None else 0
+        new = _labels(new_row_labels, X_new, fresh, "new_row_labels")
+        labels = readable_labels(posterior, problem, names, own, new)
     checking["tolerance"] = checking.get("tolerance") or case.tolerance
     checking["exact"] = checking.get("exact", True) and case.exact
     result = check(**case.arguments() | checking)
-    posterior = case.posterior
-    rows, names = _design(problem) if pair.is_regression else (None, ())
+    sampler = (checking.get("sampler") or Sampler()) if full_bayes and result.health else None
     return Comparison(
-        **{field.name: getattr(result, field.name) for field in fields(result)},
+        **{f.name: getattr(result, f.name) for f in fields(result)},
         title=pair.title,
         formulas=pair.formulas,
         problem=problem,
@@ -114,9 +182,20 @@ def compare(
         names=names,
         warnings=posterior.warnings(names) if pair.is_regression else (),
         notes=posterior.notes() if pair.is_regression else (),
-        study=study_for(case, result, problem, names, checking.get("sampler")),
+        study=study_for(case, result, problem, names, own, labels, sampler, level),
         path=path,
+        level=level,
+        row_labels=own,
+        labels=labels,
     )
+
+
+def _labels(given: ArrayLike | None, table: object, rows: int, keyword: str) -> NDArray[Any]:
+    if given is None:
+        return table.index.to_numpy() if isinstance(table, pd.DataFrame) else np.arange(rows)
+    if np.shape(given) != (rows,):
+        raise InputError(f"{keyword} needs one for each row ({rows}), got shape {np.shape(given)}.")
+    return np.asarray(given)
 
 
 def problem_of(

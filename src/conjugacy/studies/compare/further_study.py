@@ -1,6 +1,9 @@
 """The further study that `compare` makes of a tuned, approximate or Gaussian process posterior."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
 
 from conjugacy.analytic.approximate.base import Approximation
 from conjugacy.analytic.gp.process import GaussianProcess
@@ -16,15 +19,22 @@ type Study = ApproximationStudy | FunctionStudy | TuningStudy
 
 
 def study_for(
-    case: Case, result: Result, problem: Problem, names: Sequence[str], sampler: Sampler | None
+    case: Case,
+    result: Result,
+    problem: Problem,
+    names: Sequence[str],
+    row_labels: NDArray[Any] | None,
+    labels: Mapping[str, str],
+    sampler: Sampler | None,
+    level: float,
 ) -> Study | None:
-    """None for a posterior that needs no more than its verdict."""
+    """None for a posterior that needs no more than its verdict. `sampler` is for a second twin."""
     posterior = case.posterior
     if isinstance(posterior, Approximation):
-        return study_approximation(posterior, result, names)
+        return study_approximation(posterior, result, names, level)
     if isinstance(posterior, GaussianProcess):
         return FunctionStudy(posterior, names, case.exact)
     if isinstance(posterior, TunedRegression):
-        sampler = (sampler or Sampler()) if result.health else None
-        return TuningStudy(posterior, problem, sampler, result.seed)
+        assert row_labels is not None
+        return TuningStudy(posterior, problem, row_labels, labels, sampler, result.seed)
     return None

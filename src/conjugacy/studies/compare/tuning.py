@@ -1,10 +1,12 @@
 """What tuning λ and β leaves out: the evidence around them, and a twin that averages over them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conjugacy import models
 from conjugacy.analytic.design_checks import checked_design, checked_weights
@@ -36,12 +38,18 @@ class FullBayes:
 
 @dataclass(frozen=True, eq=False)
 class TuningStudy:
-    """`surface` and `full_bayes` are computed when first asked for, as by a report."""
+    """The evidence around the tuned values, and the twin that averages over them."""
 
     posterior: TunedRegression
     problem: Problem
+    row_labels: NDArray[Any]  # of the data
+    labels: Mapping[str, str]  # of the new rows, under "y[0]" and so on
     sampler: Sampler | None  # None if nothing is to be sampled
     seed: int
+    full_bayes: FullBayes | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "full_bayes", self._sampled())
 
     @cached_property
     def surface(self) -> EvidenceSurface | None:
@@ -52,15 +60,14 @@ class TuningStudy:
         """Why there is no `full_bayes`, if there is none."""
         shrunk = np.count_nonzero(self.posterior.prior.root)
         if self.sampler is None:
-            return "sampling is turned off"
+            return "its sampling is turned off"
         if not shrunk:
             return "there is no column for λ to act on"
         if self.posterior.ard and shrunk > MAX_ARD_COLUMNS:
             return f"a prior on each column's λ is sampled for at most {MAX_ARD_COLUMNS} columns"
         return None
 
-    @cached_property
-    def full_bayes(self) -> FullBayes | None:
+    def _sampled(self) -> FullBayes | None:
         if self.sampler is None or self.why_not_sampled:
             return None
         tuned, (X, y) = self.posterior, self.problem.data
@@ -97,13 +104,13 @@ class TuningStudy:
         X, options = self.problem.data[0], self.problem.options
         if options.get("X_new") is not None:
             new = checked_design(options["X_new"], X.shape[1])[:_ROWS]
-            return [f"new row {i}" for i in range(len(new))], new, np.ones(len(new))
+            return [self.labels[f"y[{i}]"] for i in range(len(new))], new, np.ones(len(new))
         order = np.argsort(self.posterior.solution.leverage(X))
         own = order[np.linspace(0, len(X) - 1, min(len(X), _ROWS)).astype(int)]
         weights = checked_weights(options.get("weights"), len(X))
-        return [f"row {i}" for i in own], X[own], weights[own]
+        return [f"row {self.row_labels[i]}" for i in own], X[own], weights[own]
 
     def to_dict(self) -> dict[str, Any]:
-        """The tuned values. It samples nothing."""
+        """The tuned values."""
         keys = "prior_precision noise_precision effective_parameters converged on_boundary"
         return {key: plain(getattr(self.posterior, key)) for key in keys.split()}

@@ -16,6 +16,7 @@ from conjugacy.studies.fit.estimates import (
     coefficients,
     predictions,
 )
+from conjugacy.studies.goodness_of_fit import FittedRows, GoodnessOfFit, RowKeeper, judge_fit
 
 if TYPE_CHECKING:
     from conjugacy.tables import CrossSection, Design, NewRows
@@ -25,14 +26,19 @@ _CURVE_POINTS = 500
 _DRAWS = (4, 1_000)
 
 
-def summarised(batches: Iterable["Design"]) -> tuple["Design", Summary]:
-    """The last batch, which carries the names and the counts, and a summary of all the rows."""
-    summary = None
+def summarised(batches: Iterable["Design"]) -> tuple["Design", Summary, FittedRows]:
+    """The last batch, which carries the names and counts; a summary of all rows; and a few rows."""
+    summary, keeper = None, RowKeeper()
     for batch in batches:
         part = summarise(batch.X, batch.y, batch.weights)
+        keeper.add(_rows_of(batch), part)
         summary = part if summary is None else summary.merge(part)
     assert summary is not None
-    return batch, summary
+    return batch, summary, keeper.rows
+
+
+def _rows_of(design: "Design") -> FittedRows:
+    return FittedRows(design.X, design.y, design.weights, design.numbers, design.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +65,7 @@ class Fit:
     new: "NewRows | None" = None
     predictions: Predictions | None = None
     seed: int | None = None
+    kept: FittedRows | None = None  # some rows of a table that was read in batches
 
     @classmethod
     def of(
@@ -136,6 +143,10 @@ class Fit:
                 entry["response"] = responses[index % len(responses)]
             entry |= {key: float(values[index]) for key, values in columns.items()}
             yield entry | ({"reason": reason} if reason else {})
+
+    def goodness_of_fit(self) -> tuple[GoodnessOfFit, ...]:
+        """Each response's residuals, leave-one-out PIT values and most surprising rows."""
+        return judge_fit(self.posterior, self.kept or _rows_of(self.design), self.design.responses)
 
     def curve(self) -> Curve | None:
         """None for several responses, for a streamed table, or with no numeric variable."""
