@@ -91,8 +91,14 @@ def test_the_report_gives_the_intervals_and_the_evidence_as_fit_does(run):
     words = ["--tune", "--level", 0.9]
     alone = run("fit", *words).out.splitlines()
     shown = run("compare", *words, "--seed", 6, "--out", "r.csv").out.splitlines()
-    lines = [line for line in alone if line.startswith(("coefficient", "Intercept", "Log evid"))]
-    assert len(lines) == 3 and set(lines) <= set(shown)
+    header, intercept, evidence = (
+        line for line in alone if line.startswith(("coefficient", "Intercept", "Log evid"))
+    )
+    (own_header,) = (line for line in shown if line.startswith("parameter"))
+    (own_intercept,) = (line for line in shown if "Intercept" in line)
+    assert own_header.split()[-2:] == ["5%", "95%"] == header.split()[3:5]
+    assert own_intercept.split()[-2:] == intercept.split()[3:5]
+    assert evidence in shown
 
 
 def test_two_runs_at_once_on_a_cold_compile_cache_both_pass(tmp_path):

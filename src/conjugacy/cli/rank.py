@@ -57,14 +57,14 @@ def run(args: Namespace) -> int:
     sampler = options.sampler(args) if args.sample else None
     args.seed = args.seed if args.sample else None  # nothing else here is random
 
-    from conjugacy.studies.rank import candidates, ranking
+    from conjugacy.studies.rank import rank_designs, require_sound, widest, with_draws
 
-    ranking.require_sound(formulas, args.subsets, args.top)
+    require_sound(formulas, args.subsets, args.top)
     designs = tables.designs(data, formulas, weights=args.weights, every_row=args.every_row)
-    widest = candidates.widest(designs)
-    with regression.in_command_terms(args, widest):
-        prior, words, notes = _prior(args, widest, any("1" in design.terms for design in designs))
-        result = ranking.rank_designs(designs, prior, subsets=args.subsets, top=args.top)
+    largest = widest(designs)
+    with regression.in_command_terms(args, largest):
+        prior, words, notes = _prior(args, largest, any("1" in design.terms for design in designs))
+        result = rank_designs(designs, prior, subsets=args.subsets, top=args.top)
     fit = result.averaged
     fit = replace(fit, prior=words or fit.prior, notes=(*notes, *fit.notes))
     result = replace(result, averaged=fit)
@@ -72,7 +72,7 @@ def run(args: Namespace) -> int:
         new = replace(options.table(args, args.predict), sheet=None)
         result = result.with_predictions(new, args.level)
     if args.sample:
-        result = ranking.with_draws(result, sampler, args.seed)
+        result = with_draws(result, sampler, args.seed)
     output.deliver(result, args)
     return 0
 

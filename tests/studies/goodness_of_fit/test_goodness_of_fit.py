@@ -58,9 +58,19 @@ def test_a_right_model_stays_in_the_band_and_skewed_noise_leaves_it():
     prior = PRIORS["reference"]
     right = [judged(prior, *problem(150, seed))[0] for seed in range(20)]
     assert sum(found.inside_band for found in right) >= 18
+    assert sum(found.curved + found.uneven for found in right) <= 1
     assert sum(s.outlier for found in right for s in found.surprises) <= 2
     X, y, _ = problem(300)
     assert not judged(prior, X, y + np.random.default_rng(1).lognormal(1, 1, 300))[0].inside_band
+
+
+def test_a_curve_and_a_funnel_are_told_apart():
+    prior, (X, y, weights) = PRIORS["reference"], problem(400)
+    signal = X @ [1, -2, 0.5]
+    cases = [y, y + 0.2 * signal**2, signal + (y - signal) * np.exp(0.4 * signal)]
+    found = [judged(prior, X, response, weights)[0] for response in cases]
+    assert [f.curved for f in found] == [False, True, False]
+    assert (found[0].uneven, found[2].uneven) == (False, True)
 
 
 def test_a_row_that_bends_the_fit_to_itself_is_still_named():

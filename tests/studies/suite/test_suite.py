@@ -7,7 +7,7 @@ from scipy import stats
 
 import conjugacy
 from conjugacy import InputError, catalog, suite
-from conjugacy.studies.suite.sampler_trials import Trial, standings
+from conjugacy.studies.suite.sampler_trials import SamplerTrial, standings
 
 POISSON = catalog.PAIRS["poisson"]
 REGRESSION = "known-noise-regression"
@@ -97,7 +97,7 @@ def test_gradient_samplers_skip_a_discrete_pair():
 
 def test_speed_ranks_the_sound_and_error_the_rest():
     def trial(name, verdict, error, seconds):
-        return Trial(name, verdict, "", mean_error=error, effective_draws=1000, seconds=seconds)
+        return SamplerTrial(name, verdict, "", mean_error=error, effective_draws=1000, seconds=seconds)
 
     ranked = standings(
         [

@@ -2,6 +2,7 @@
 
 import base64
 import html
+import math
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import assert_never
@@ -11,6 +12,7 @@ from conjugacy.reports.text import cell_text, counted, printable, printable_line
 
 GENERATOR = '<meta name="generator" content="conjugacy">'
 _PHONE_CHARACTERS = 42  # digits across a table on a screen 360 px wide
+_BOLD = 1.1  # the width of a heading's letter, in digits
 _LONGEST_WORD = 22  # that is kept on one line
 
 
@@ -114,11 +116,14 @@ def _table(table: b.Table) -> str:
 
 
 def _grid(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> str:
-    classes = [' class="n"' if numeric else "" for numeric in table.numeric]
     widths = _widths(table, rows)
+    classes = [
+        ' class="n"' if numeric else ' class="long"' * (width > _LONGEST_WORD)
+        for numeric, width in zip(table.numeric, widths, strict=True)
+    ]
     opening, labels = "<table>", [""] * len(classes)
     if len(widths) > 2 and sum(widths) > _PHONE_CHARACTERS:
-        if sum(widths[1:]) <= _PHONE_CHARACTERS and not classes[0]:
+        if sum(widths[1:]) <= _PHONE_CHARACTERS and not table.numeric[0]:
             opening = f'<table class="stacked" style="--columns: {len(widths) - 1}">'
         else:
             across = max(1, min(3, _PHONE_CHARACTERS // max(widths[1:])))
@@ -143,7 +148,7 @@ def _widths(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> list[int]:
         return len(cell_text(cell)) + isinstance(cell, b.Badge)
 
     return [
-        1 + max(map(needed, [*name.split(" "), *(row[i] for row in rows)]))
+        1 + max(math.ceil(_BOLD * needed(name)), *(needed(row[i]) for row in rows), 0)
         for i, name in enumerate(table.columns)
     ]
 

@@ -28,8 +28,8 @@ from conjugacy.studies.compare import (
     Comparison,
     Distance,
     FullBayes,
+    FunctionSlice,
     FunctionStudy,
-    Slice,
     TuningStudy,
 )
 
@@ -159,7 +159,7 @@ def _function(study: FunctionStudy, path: Any) -> Iterator[Block]:
         )
 
 
-def _draw_slice(ax: Any, along: Slice, response: str) -> None:
+def _draw_slice(ax: Any, along: FunctionSlice, response: str) -> None:
     ax.fill_between(along.x, along.lower, along.upper, **style.fill(style.EXACT) | {"label": None})
     ax.plot(*along.dots.T, **style.DATA | {"markersize": 2.2, "color": style.INK, "zorder": 3})
     ax.plot(along.x, along.mean, **style.EXACT | {"linewidth": 0.9})

@@ -32,24 +32,25 @@ def _blocks(judged: Callable[[], Sequence[GoodnessOfFit]]) -> Iterator[Block]:
 
 
 def _summary(found: GoodnessOfFit) -> str:
-    text = "Predicted from the other rows, the observations are spread as the model expects."
-    if not found.inside_band:
-        text = (
-            "Predicted from the other rows, the observations are not spread as the model expects: "
-            "their PIT values leave the band."
-        )
     outliers = [surprise.row for surprise in found.surprises if surprise.outlier]
-    if not outliers:
-        return f"{text} No single row is further out than chance explains."
     rows = f"Row {outliers[0]} is" if len(outliers) == 1 else f"Rows {', '.join(outliers)} are"
-    return f"{rows} further out than chance explains. {text}"
+    signs = {
+        f"{rows} further out than chance explains.": outliers,
+        "The residuals curve with the fitted value, so a term may be missing.": found.curved,
+        "The residuals' spread changes with the fitted value.": found.uneven,
+        "The PIT values leave their band: the noise is not as assumed.": not found.inside_band,
+    }
+    return " ".join(text for text, seen in signs.items() if seen) or (
+        "Nothing here contradicts the model: no pattern in the residuals and no single row is "
+        "beyond chance, and the PIT values stay in their band."
+    )
 
 
 def _panels(found: GoodnessOfFit) -> Gallery:
     caption = (
         "A curve or a funnel in the residuals is something that the model lacks. A row's PIT value "
         "is the probability, given the other rows, of a response below its own. If the model is "
-        f"right, the line stays in the band at least about {BAND_LEVEL:.0%} of the time."
+        f"right, the line stays in the band about {BAND_LEVEL:.0%} of the time, or more."
     )
     if len(found.fitted) < found.rows:
         caption += f" Both plots show a random {len(found.fitted):,} of the {found.rows:,} rows."

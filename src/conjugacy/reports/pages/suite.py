@@ -23,7 +23,7 @@ from conjugacy.reports.blocks import (
 from conjugacy.reports.pages.check import CheckLayout
 from conjugacy.reports.pages.densities import density_gallery
 from conjugacy.reports.text import counted
-from conjugacy.studies.suite import PairCheck, Suite, Trial, state
+from conjugacy.studies.suite import PairCheck, SamplerTrial, Suite, state
 
 _MARKERS = "os^D"  # one for each sampler
 _MOST_NOTICES = 5
@@ -66,7 +66,7 @@ def _anchor(pair: PairCheck) -> str:
     return f"pair-{pair.name}"
 
 
-def _badge(judged: PairCheck | Trial, link: str | None = None) -> Badge:
+def _badge(judged: PairCheck | SamplerTrial, link: str | None = None) -> Badge:
     return Badge(state(judged), judged.verdict, link)
 
 
@@ -149,7 +149,7 @@ def _density(pair: PairCheck) -> Iterator[Block]:
     yield density_gallery(pair.result, pair.result.detail.curves[:1], "exact", large=False)
 
 
-def _trials(trials: Sequence[Trial]) -> Iterator[Block]:
+def _trials(trials: Sequence[SamplerTrial]) -> Iterator[Block]:
     if not trials:
         return
     yield Table(

@@ -6,7 +6,7 @@ from .comparison import compare as compare
 from .comparison import problem_of as problem_of
 from .distances import LEVEL as LEVEL
 from .distances import Distance as Distance
+from .fitted_function import FunctionSlice as FunctionSlice
 from .fitted_function import FunctionStudy as FunctionStudy
-from .fitted_function import Slice as Slice
 from .tuning import FullBayes as FullBayes
 from .tuning import TuningStudy as TuningStudy

@@ -20,7 +20,7 @@ _MOST_DOTS = 600
 
 
 @dataclass(frozen=True, eq=False)
-class Slice:
+class FunctionSlice:
     """The predictive along one input, with the others at their medians."""
 
     label: str
@@ -46,12 +46,12 @@ class FunctionStudy:
         return with_nugget(self.posterior).nugget_sd
 
     @cached_property
-    def slices(self) -> tuple[Slice, ...]:
+    def slices(self) -> tuple[FunctionSlice, ...]:
         X = self.posterior.points.X
         varying = [g.start for g in column_groups(X) if len(g) == 1 and np.ptp(X[:, g]) > 0]
         return tuple(map(self._along, varying[:_MOST_INPUTS]))
 
-    def _along(self, column: int) -> Slice:
+    def _along(self, column: int) -> FunctionSlice:
         X, y, weights = self.posterior.points
         margin = _OVERSHOOT * np.ptp(X[:, column])
         x = np.linspace(X[:, column].min() - margin, X[:, column].max() + margin, _POINTS)
@@ -62,7 +62,7 @@ class FunctionStudy:
         predictive = self.posterior.predictive(line, weights=np.full(len(x), np.median(weights)))
         dots = np.column_stack([moved[:, column], y[shown] + shift])
         lower, upper = predictive.interval(LEVEL)
-        return Slice(self.names[column], x, predictive.mean(), lower, upper, dots)
+        return FunctionSlice(self.names[column], x, predictive.mean(), lower, upper, dots)
 
     def to_dict(self) -> dict[str, Any]:
         return {

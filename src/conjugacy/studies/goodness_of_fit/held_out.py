@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 BAND_LEVEL = 0.95
 _MOST_SURPRISING = 5
 _OUTLIER = 0.01  # the chance that a right model has any row called an outlier
+_PATTERN = 0.005  # and that its residuals are called curved, or uneven
+_BINS = 6
 _GRID = np.arange(1, 40) / 40
 _SIMULATIONS = 200
 _CELLS_AT_ONCE = 2_000_000
@@ -54,6 +56,8 @@ class GoodnessOfFit:
     grid: Array  # probabilities, at which `ecdf` and `band` are given
     ecdf: Array  # of `pit`
     band: tuple[Array, Array]  # holds the whole ECDF of uniform values, at `BAND_LEVEL`
+    curved: bool  # the residuals' mean changes with the fitted value, by more than chance
+    uneven: bool  # and likewise their spread
     surprises: tuple[Surprise, ...]  # the most surprising first
     rows: int  # in all
     scored: int  # the rows that were scored; fewer if the table was read only once
@@ -89,7 +93,8 @@ def judge_fit(
     found = []
     for k, name in enumerate(names[:MOST_RESPONSES]):
         z = (Y[:, k] - centres[:, k]) / scales[:, k]
-        pit = special.stdtr(df, z[drawn][np.isfinite(z[drawn])])
+        known = np.isfinite(z[drawn])
+        pit = special.stdtr(df, z[drawn][known])
         if not len(pit):
             continue
         found.append(
@@ -101,6 +106,8 @@ def judge_fit(
                 grid=_GRID,
                 ecdf=(pit[:, None] <= _GRID).mean(axis=0),
                 band=_band(len(pit)),
+                curved=_changes(pit, fitted[known, k]),
+                uneven=_changes(np.abs(pit - 0.5), fitted[known, k]),
                 surprises=tuple(_surprises(rows, Y[:, k], centres[:, k], z, df)),
                 rows=rows.total,
                 scored=n,
@@ -119,6 +126,18 @@ def _surprises(
         p = float(2 * special.stdtr(df, -abs(z[i])))
         outlier = p * rows.total < _OUTLIER
         yield Surprise(str(rows.labels[i]), float(y[i]), float(centres[i]), float(z[i]), p, outlier)
+
+
+def _changes(values: Array, fitted: Array) -> bool:
+    """Whether the mean of `values` differs between bins of the fitted values, by an F test."""
+    edges = np.quantile(fitted, np.arange(1, _BINS) / _BINS)
+    _, bins, counts = np.unique(edges.searchsorted(fitted), return_inverse=True, return_counts=True)
+    means, freedom = (np.bincount(bins, values) / counts)[bins], len(values) - len(counts)
+    between, within = np.sum((means - values.mean()) ** 2), np.sum((values - means) ** 2)
+    if len(counts) < 2 or not within > 0:
+        return False
+    ratio = between / (len(counts) - 1) / (within / freedom)
+    return bool(special.fdtrc(len(counts) - 1, freedom, ratio) < _PATTERN)
 
 
 def _band(count: int) -> tuple[Array, Array]:

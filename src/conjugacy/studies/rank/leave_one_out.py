@@ -51,7 +51,7 @@ def scores(rows: Sequence[Array]) -> list[Score]:
     return [Score(*_total(own), *_total(own - best)) for own in rows]
 
 
-def sampled(
+def sampled_score(
     problem: Problem, sampler: "Sampler", rng: np.random.Generator
 ) -> tuple[SampledScore, Array]:
     """The score by Pareto-smoothed importance sampling, and the Pareto k of each row."""

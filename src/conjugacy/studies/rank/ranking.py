@@ -20,8 +20,13 @@ from conjugacy.progress import progress
 from conjugacy.records import plain
 from conjugacy.studies.fit import Fit, Predictions
 from conjugacy.studies.rank import candidates
-from conjugacy.studies.rank import leave_one_out as scores
-from conjugacy.studies.rank.leave_one_out import SampledScore, Score
+from conjugacy.studies.rank.leave_one_out import (
+    SampledScore,
+    Score,
+    held_out,
+    sampled_score,
+    scores,
+)
 from conjugacy.tables import count_named
 
 if TYPE_CHECKING:
@@ -195,10 +200,10 @@ def rank_designs(
     rows = []
     with progress("Leaving one out", scored) as update:
         for place in range(scored):
-            rows.append(scores.held_out(found.problem(place)))
+            rows.append(held_out(found.problem(place)))
             update(place + 1)
     figures = (found.log_evidence, found.log_evidence - found.log_evidence[0], found.probability)
-    loo = chain(scores.scores(rows), repeat(None))
+    loo = chain(scores(rows), repeat(None))
     models = tuple(map(Ranked, found.formulas, *(values.tolist() for values in figures), loo))
     design = candidates.widest(designs)
     notes = dict.fromkeys(note for each in designs for note in each.origin.notes)
@@ -220,7 +225,7 @@ def with_draws(ranking: Ranking, sampler: "Sampler | None", seed: int | None) ->
     with progress("Sampling the twins", len(ranking.scored)) as update:
         for place, model in enumerate(ranking.scored):
             problem = ranking._candidates.problem(place)
-            score, k = scores.sampled(problem, sampler or Sampler(), rng)
+            score, k = sampled_score(problem, sampler or Sampler(), rng)
             models[place] = replace(model, az_loo=score)
             pareto_k.append(k)
             if score.problems:

@@ -31,7 +31,7 @@ from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.calibrate import ROWS, require_rows
 from conjugacy.studies.parallel import Crash, map_tasks
-from conjugacy.studies.suite.sampler_trials import Standing, Trial, standings, trial
+from conjugacy.studies.suite.sampler_trials import SamplerTrial, Standing, standings, trial
 
 CRASH_EXIT_CODE = 4
 _MOST_NAMED = 5
@@ -47,7 +47,7 @@ class PairCheck:
     formulas: Mapping[str, str]
     result: Result | None = None  # with its tables and curves, but without its draws
     crash: Crash | None = None
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[SamplerTrial, ...] = ()
     seconds: float | None = None
 
     @property
@@ -83,7 +83,7 @@ class Suite:
     versions: Mapping[str, str]
 
     @property
-    def trials(self) -> list[Trial]:
+    def trials(self) -> list[SamplerTrial]:
         return [t for pair in self.pairs for t in pair.trials]
 
     @property
@@ -147,7 +147,7 @@ _TRIAL_WORDS = {
 }
 
 
-def state(judged: PairCheck | Trial) -> str:
+def state(judged: PairCheck | SamplerTrial) -> str:
     """The verdict, or "crashed"."""
     return "crashed" if judged.crash else judged.verdict
 

@@ -18,7 +18,7 @@ from conjugacy.studies.parallel import Crash
 
 
 @dataclass(frozen=True)
-class Trial:
+class SamplerTrial:
     """One sampler on one pair."""
 
     sampler: str
@@ -60,20 +60,22 @@ class Standing:
     speed_rank: int = 0
 
 
-def trial(method: Method, case: Case, seed: int) -> Trial:
+def trial(method: Method, case: Case, seed: int) -> SamplerTrial:
     """The sampler gets the twin as its story tells it, not the form that is easier to sample."""
     try:
         with LOCK:
             return _trial(method, case, seed)
     except (Exception, SystemExit) as error:
         crash = Crash.of(error)
-        return Trial(method.name, "inconclusive", f"It crashed: {crash}", crash=crash)
+        return SamplerTrial(method.name, "inconclusive", f"It crashed: {crash}", crash=crash)
 
 
-def _trial(method: Method, case: Case, seed: int) -> Trial:
+def _trial(method: Method, case: Case, seed: int) -> SamplerTrial:
     density = PyMCDensity(case.model)
     if not method.suits(density):
-        return Trial(method.name, "skipped", "It needs gradients, and the parameter is discrete.")
+        return SamplerTrial(
+            method.name, "skipped", "It needs gradients, and the parameter is discrete."
+        )
     draw = method.prepared(density)
     start = time.perf_counter()
     draws = draw(density, np.random.default_rng([seed, 1]))
@@ -89,7 +91,7 @@ def _trial(method: Method, case: Case, seed: int) -> Trial:
     rows = [row for row in result.detail.rows if row.label not in density.circular]
     for name in density.circular:
         rows += _angle_rows(name, draws.points[name], case.claim[name], seed)
-    return Trial(
+    return SamplerTrial(
         method.name,
         result.verdict,
         result.summary,
@@ -119,7 +121,7 @@ def _errors(rows: Sequence[Row]) -> tuple[float, float, float]:
     return max(shifts, default=math.nan), min(ratios), max(ratios)
 
 
-def standings(trials: Sequence[Trial]) -> tuple[Standing, ...]:
+def standings(trials: Sequence[SamplerTrial]) -> tuple[Standing, ...]:
     """Best first.
 
     Among samplers that were never wrong, the error is Monte Carlo noise, so speed decides. The rest
@@ -147,7 +149,7 @@ def standings(trials: Sequence[Trial]) -> tuple[Standing, ...]:
     )
 
 
-def _standing(name: str, trials: Sequence[Trial]) -> Standing:
+def _standing(name: str, trials: Sequence[SamplerTrial]) -> Standing:
     verdicts = ["crashed" if t.crash else t.verdict for t in trials]
 
     def over_pairs(figure: str) -> list[float]:
