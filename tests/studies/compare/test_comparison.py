@@ -31,7 +31,14 @@ def test_a_worked_example_passes_both_checks(comparison):
 
 def test_the_page_has_every_part(comparison):
     page = conjugacy.report(comparison).html()
-    parts = ["banner pass", "exact mean", "Does the model fit?", "<math", "The density of w[&lt;b&gt;age]", "rings hold"]
+    parts = [
+        "banner pass",
+        "exact mean",
+        "Does the model fit?",
+        "<math",
+        "The density of w[&lt;b&gt;age]",
+        "rings hold",
+    ]
     parts += ["exact covariance", ">MAP<", ">MLE<", "exact variance", "R-hat", "seed=1"]
     places = [page.index(part) for part in parts]
     assert places == sorted(places)

@@ -97,7 +97,9 @@ def test_gradient_samplers_skip_a_discrete_pair():
 
 def test_speed_ranks_the_sound_and_error_the_rest():
     def trial(name, verdict, error, seconds):
-        return SamplerTrial(name, verdict, "", mean_error=error, effective_draws=1000, seconds=seconds)
+        return SamplerTrial(
+            name, verdict, "", mean_error=error, effective_draws=1000, seconds=seconds
+        )
 
     ranked = standings(
         [

@@ -106,7 +106,7 @@ def judge_fit(
                 grid=_GRID,
                 ecdf=(pit[:, None] <= _GRID).mean(axis=0),
                 band=_band(len(pit)),
-                curved=_changes(pit, fitted[known, k]),
+                curved=_changes(z[drawn][known], fitted[known, k]),
                 uneven=_changes(np.abs(pit - 0.5), fitted[known, k]),
                 surprises=tuple(_surprises(rows, Y[:, k], centres[:, k], z, df)),
                 rows=rows.total,
