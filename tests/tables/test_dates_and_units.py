@@ -68,6 +68,16 @@ def test_typed_dates_are_the_same_years(tmp_path):
         assert_allclose(read(data), YEARS, rtol=1e-15)
 
 
+def test_a_spreadsheets_count_of_days_is_a_date_in_a_column_so_named(column):
+    assert_allclose(read(column([43831, 44014, 44270], "date"), "date"), YEARS, rtol=1e-15)
+    assert read(column([43831, 44014])).tolist() == [43831, 44014]
+    assert read(column([3, 44014], "date"), "date").tolist() == [3, 44014]
+
+
+def test_one_column_shows_that_the_commas_of_another_group_thousands(saved):
+    assert read(saved('y,x\n"1,108.84","4,103"\n2.5,812\n')).tolist() == [4103, 812]
+
+
 def test_the_time_of_day_counts(column):
     assert read(column(["2021-07-02 12:00"])) == read(column(["2 Jul 2021 12:00 pm"])) == 2021.5
     assert read({"y": [1], "x": [datetime(2021, 7, 2, 12)]}) == 2021.5
@@ -90,8 +100,8 @@ def test_new_rows_follow_the_fitted_column(column):
     design = tables.design(column(["01/02/2021", "13/02/2021"]), "y ~ 0 + x")
     assert design.encode({"x": ["01/02/2022"]}).X[0, 0] == 2022 + 31 / 365
     assert design.encode({"x": [2030.5]}).X[0, 0] == 2030.5
-    with pytest.raises(InputError, match="'45000' is not a date"):
-        design.encode({"x": [45000]})
+    with pytest.raises(InputError, match="'20000' is not a date"):
+        design.encode({"x": [20000]})
     design = tables.design(column(["$1", "$2"]), "y ~ 0 + x")
     assert design.encode({"x": ["$7"]}).X == design.encode({"x": [7]}).X == 7
     with pytest.raises(InputError, match=r"it is in €, but the fitted rows were in \$"):

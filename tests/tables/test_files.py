@@ -184,7 +184,7 @@ def test_standard_input_can_be_read_twice(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     new = tables.design(FRAME, FORMULA).encode("-")
     assert new.origin.source == "standard input"
-    assert new.cells()["größe"] == ["1.5", "-2.25", "4.125"]
+    assert new.cells()["größe"] == [1.5, -2.25, 4.125]
 
 
 @pytest.mark.parametrize(("name", "kind"), [("a.sav", "SPSS"), ("a.RData", "R"), ("a.rds", "R")])

@@ -280,6 +280,27 @@ class Regression(ABC):
             level: The probability of the central interval.
         """
 
+    def noise_interval(self, level: float = 0.95) -> tuple[Array, Array] | None:
+        """The central interval of each response's noise sd; None if the noise is not uncertain.
+
+        Args:
+            level: The probability of that interval.
+        """
+        return None
+
+    def log_likelihood(
+        self, draws: Mapping[str, Array], X: Array, y: Array, *, weights: Array | None = None
+    ) -> Array | None:
+        """log p(yᵢ | θ) for each draw and row; None if the draws do not determine it.
+
+        Args:
+            draws: The variables by their names in the twin, with one draw along each first axis.
+            X: The rows, with their columns in the fitted order.
+            y: Their responses.
+            weights: As for `update`.
+        """
+        return None
+
     @abstractmethod
     def facts(self) -> FactValues:
         """The noise, the evidence and any tuned values, labelled for printing."""

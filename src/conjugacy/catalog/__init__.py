@@ -8,9 +8,10 @@ from conjugacy.analytic.regression import Regression
 from conjugacy.catalog import beta, dirichlet, gamma, inverse_gamma, multivariate, normal, others
 from conjugacy.catalog.pair import Case, Pair, Prior, Problem
 from conjugacy.catalog.regression import approximations, gaussian_process, linear, tuned
+from conjugacy.catalog.table_use import TableUse
 from conjugacy.errors import InputError
 
-__all__ = ["PAIRS", "REGRESSIONS", "Case", "Pair", "Problem", "pair_for", "pair_named"]
+__all__ = ["PAIRS", "REGRESSIONS", "Case", "Pair", "Problem", "TableUse", "pair_for", "pair_named"]
 
 _CONJUGATE: tuple[ModuleType, ...] = (
     beta,

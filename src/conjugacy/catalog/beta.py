@@ -1,5 +1,6 @@
 """The pairs with a beta prior."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.random import Generator
 
 from conjugacy.analytic.beta import BetaBernoulli, BetaBinomial, BetaGeometric, BetaNegativeBinomial
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.table_use import TableUse
 from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Beta prior"
@@ -42,6 +44,14 @@ def _negative_binomial(rng: Generator, rows: int) -> Problem:
     return Problem(prior, (rng.negative_binomial(prior.successes, 0.4, rows),))
 
 
+FLAT = TableUse(
+    variable="p",
+    meaning="p is the chance of success in one trial.",
+    default=lambda averages, **known: {"a": 1.0, "b": 1.0},
+    words="flat",
+)
+
+
 PAIRS = (
     Pair(
         name="bernoulli",
@@ -56,6 +66,7 @@ PAIRS = (
         ),
         problem=_bernoulli,
         case=Twin("beta_bernoulli", "p"),
+        table=replace(FLAT, response="binary"),
     ),
     Pair(
         name="binomial",
@@ -70,6 +81,7 @@ PAIRS = (
         ),
         problem=_binomial,
         case=Twin("beta_binomial", "p", _new_trials),
+        table=FLAT,
     ),
     Pair(
         name="geometric",
@@ -84,6 +96,7 @@ PAIRS = (
         ),
         problem=_geometric,
         case=Twin("beta_geometric", "p"),
+        table=FLAT,
     ),
     Pair(
         name="negative-binomial",
@@ -98,5 +111,6 @@ PAIRS = (
         ),
         problem=_negative_binomial,
         case=Twin("beta_negative_binomial", "p"),
+        table=replace(FLAT, known={"successes": 0}),
     ),
 )

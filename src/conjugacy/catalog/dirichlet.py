@@ -1,6 +1,6 @@
 """The pairs with a Dirichlet prior."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from conjugacy.analytic.dirichlet import DirichletCategorical, DirichletMarkov, DirichletMultinomial
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.table_use import Marginals, TableUse
 from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Dirichlet prior"
@@ -52,6 +53,33 @@ def _simulated_path(problem: Problem, observed: Mapping[str, Any]) -> Problem:
     return replace(problem, data=(np.concatenate([start, observed["y"]]),))
 
 
+def _shares(alpha: Any, names: Sequence[str]) -> Marginals:
+    """pₖ ~ Beta(αₖ, Σα − αₖ)."""
+    from scipy import stats
+
+    return {
+        f"p[{name}]": stats.beta(a, alpha.sum() - a) for name, a in zip(names, alpha, strict=True)
+    }
+
+
+def _steps(posterior: DirichletMarkov, states: Sequence[str]) -> Marginals:
+    return {
+        name: share
+        for start, alpha in zip(states, posterior.concentration, strict=True)
+        for name, share in _shares(alpha, [f"{start} → {end}" for end in states]).items()
+    }
+
+
+_FLAT = TableUse(
+    variable="p",
+    meaning="Each p is the chance of one category.",
+    response="category",
+    default=lambda averages: {"concentration": np.ones(averages.size)},
+    words="flat",
+    marginals=lambda posterior, names: _shares(posterior.concentration, names),
+)
+
+
 PAIRS = (
     Pair(
         name="categorical",
@@ -66,6 +94,7 @@ PAIRS = (
         ),
         problem=_categorical,
         case=Twin("dirichlet_categorical", "p"),
+        table=_FLAT,
     ),
     Pair(
         name="multinomial",
@@ -80,6 +109,7 @@ PAIRS = (
         ),
         problem=_multinomial,
         case=Twin("dirichlet_multinomial", "p", _new_trials),
+        table=replace(_FLAT, response="vector"),
     ),
     Pair(
         name="markov",
@@ -97,5 +127,12 @@ PAIRS = (
         problem=_markov,
         case=Twin("dirichlet_markov", "p", _next_step),
         simulated=_simulated_path,
+        table=replace(
+            _FLAT,
+            meaning="Each p is the chance of one step, from a row to the next in its group.",
+            default=lambda averages: {"concentration": np.ones((averages.size,) * 2)},
+            marginals=_steps,
+            consecutive=True,
+        ),
     ),
 )

@@ -1,6 +1,6 @@
 """The pairs with a gamma prior."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from conjugacy.analytic.gamma import (
     GammaPoisson,
 )
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.table_use import TableUse, half_an_event
 from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Gamma prior"
@@ -70,6 +71,11 @@ def _pareto(rng: Generator, rows: int) -> Problem:
     return Problem(prior, (prior.minimum * (1 + rng.pareto(3.6, rows)),))
 
 
+def _use(variable: str, meaning: str, statistic: Callable[..., Any], *known: str) -> TableUse:
+    default, constants = half_an_event("rate", statistic), dict.fromkeys(known, 0)
+    return TableUse(variable=variable, meaning=meaning, known=constants, default=default)
+
+
 PAIRS = (
     Pair(
         name="poisson",
@@ -85,6 +91,11 @@ PAIRS = (
         ),
         problem=_poisson,
         case=Twin("gamma_poisson", "rate", _new_exposures),
+        table=_use(
+            "rate",
+            "The rate is the mean count in one unit of exposure.",
+            lambda y, exposure=1.0: exposure,
+        ),
     ),
     Pair(
         name="exponential",
@@ -101,6 +112,7 @@ PAIRS = (
         problem=_exponential,
         case=Twin("gamma_exponential", "rate", _whole_wait),
         simulated=_simulated_waits,
+        table=_use("rate", "The rate is 1 over the mean wait.", lambda y, **_: y),
     ),
     Pair(
         name="gamma",
@@ -115,6 +127,9 @@ PAIRS = (
         ),
         problem=_gamma,
         case=Twin("gamma_gamma", "rate"),
+        table=_use(
+            "rate", "The mean is the known shape over the rate.", lambda y, **_: y, "known_shape"
+        ),
     ),
     Pair(
         name="inverse-gamma",
@@ -129,6 +144,9 @@ PAIRS = (
         ),
         problem=_inverse_gamma,
         case=Twin("gamma_inverse_gamma", "scale"),
+        table=_use(
+            "scale", "y grows in proportion to the scale.", lambda y, **_: 1 / y, "known_shape"
+        ),
     ),
     Pair(
         name="pareto",
@@ -144,5 +162,11 @@ PAIRS = (
         ),
         problem=_pareto,
         case=Twin("gamma_pareto", "index"),
+        table=_use(
+            "index",
+            "A smaller index is a heavier tail.",
+            lambda y, minimum: np.log(y / minimum),
+            "minimum",
+        ),
     ),
 )

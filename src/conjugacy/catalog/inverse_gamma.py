@@ -12,6 +12,7 @@ from conjugacy.analytic.inverse_gamma import (
 )
 from conjugacy.catalog.gamma import RATIO
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.table_use import TableUse, half_an_event
 from conjugacy.catalog.twin import Twin
 
 _GROUP = "Inverse-gamma prior"
@@ -58,6 +59,12 @@ PAIRS = (
         ),
         problem=_normal,
         case=Twin("inverse_gamma_normal", "s2"),
+        table=TableUse(
+            variable="s2",
+            meaning="s2 is the variance σ².",
+            known={"known_mean": 0},
+            default=half_an_event("scale", lambda y, known_mean: (y - known_mean) ** 2 / 2),
+        ),
     ),
     Pair(
         name="weibull",
@@ -73,6 +80,12 @@ PAIRS = (
         ),
         problem=_weibull,
         case=Twin("inverse_gamma_weibull", "theta"),
+        table=TableUse(
+            variable="theta",
+            meaning="theta is the scale, raised to the known shape.",
+            known={"known_shape": 0},
+            default=half_an_event("scale", lambda y, known_shape: y**known_shape),
+        ),
     ),
     Pair(
         name="laplace",
@@ -88,6 +101,12 @@ PAIRS = (
         ),
         problem=_laplace,
         case=Twin("inverse_gamma_laplace", "spread"),
+        table=TableUse(
+            variable="spread",
+            meaning="The spread is the mean distance from the location.",
+            known={"location": 0},
+            default=half_an_event("scale", lambda y, location: abs(y - location)),
+        ),
     ),
     Pair(
         name="rayleigh",
@@ -102,5 +121,10 @@ PAIRS = (
         ),
         problem=_rayleigh,
         case=Twin("inverse_gamma_rayleigh", "s2"),
+        table=TableUse(
+            variable="s2",
+            meaning="s2 is σ², half the mean square.",
+            default=half_an_event("scale", lambda y: y**2 / 2),
+        ),
     ),
 )

@@ -1,5 +1,6 @@
 """The pairs for multivariate normal data."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from conjugacy.analytic.multivariate import (
 from conjugacy.arrays import Array
 from conjugacy.catalog.normal import mean_marginal
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.table_use import WEAK, GroupAverages, Marginals, TableUse, least, wide_normal
 from conjugacy.catalog.twin import Twin
 
 _GROUP = "Multivariate normal"
@@ -62,6 +64,45 @@ def _chain(posterior: MultivariateUnknownCovariance) -> dict[str, Any]:
     return {"precision": posterior.precision_distribution(), "mu": posterior.mean_given}
 
 
+def _wide(averages: GroupAverages, noise_cov: Array) -> dict[str, Any]:
+    mean, sd = wide_normal(averages, np.sqrt(np.abs(np.diag(noise_cov))))
+    return {"mean": mean, "cov": np.diag(sd**2)}
+
+
+def _weak_wishart(variances: Array) -> dict[str, Any]:
+    """The fewest whole degrees of freedom, and a hundredth of one row's scatter."""
+    return {"df": float(variances.shape[1]), "scale": np.diag(1 / (WEAK * least(variances)))}
+
+
+def _weak_about(averages: GroupAverages, known_mean: Array) -> dict[str, Any]:
+    return _weak_wishart(averages.of(lambda y: (y - known_mean) ** 2))
+
+
+def _weak(averages: GroupAverages) -> dict[str, Any]:
+    """The prior mean is worth so few rows that its distance from a group adds little scatter."""
+    variances = averages.variances()
+    noise_sd = np.sqrt(least(variances))
+    mean, sd = wide_normal(averages, noise_sd)
+    return _weak_wishart(variances) | {"mean": mean, "count": np.min(noise_sd / sd) ** 2}
+
+
+def _means(joint: Any, names: Sequence[str]) -> Marginals:
+    """The components of a multivariate normal or t."""
+    each = joint.marginals()
+    parts = zip(names, *np.broadcast_arrays(*each.args), strict=True)
+    return {f"mu[{name}]": each.dist(*arguments) for name, *arguments in parts}
+
+
+def _variances(posterior: Any, names: Sequence[str]) -> Marginals:
+    """Σⱼⱼ ~ InvGamma((ν − k + 1)/2, Ψⱼⱼ/2), where Ψ = V⁻¹."""
+    from scipy import stats
+
+    joint = posterior.covariance_distribution()
+    shape = (joint.df - len(names) + 1) / 2
+    scales = zip(names, np.diag(joint.scale) / 2, strict=True)
+    return {f"s2[{name}]": stats.invgamma(shape, scale=scale) for name, scale in scales}
+
+
 PAIRS = (
     Pair(
         name="mvnormal-known-covariance",
@@ -79,6 +120,14 @@ PAIRS = (
         ),
         problem=_known_covariance,
         case=Twin("multivariate_known_covariance", "mu"),
+        table=TableUse(
+            variable="mu",
+            meaning="Each mu is the mean of one response.",
+            response="vector",
+            known={"noise_cov": 2},
+            default=_wide,
+            marginals=lambda it, names: _means(it.distribution(), names),
+        ),
     ),
     Pair(
         name="mvnormal-known-mean",
@@ -93,6 +142,14 @@ PAIRS = (
         ),
         problem=_known_mean,
         case=Twin("multivariate_known_mean", "precision"),
+        table=TableUse(
+            variable="precision",
+            meaning="Each s2 is the variance of one response.",
+            response="vector",
+            known={"known_mean": 1},
+            default=_weak_about,
+            marginals=_variances,
+        ),
     ),
     Pair(
         name="mvnormal",
@@ -113,5 +170,14 @@ PAIRS = (
         ),
         problem=_unknown_covariance,
         case=Twin("multivariate_unknown_covariance", _chain, marginals=mean_marginal),
+        table=TableUse(
+            meaning="mu and s2 are the mean and the variance of each response.",
+            response="vector",
+            default=_weak,
+            marginals=lambda it, names: (
+                _means(it.mean_distribution(), names) | _variances(it, names)
+            ),
+            chain=_chain,
+        ),
     ),
 )

@@ -8,6 +8,7 @@ from conjugacy.analytic.normal import LogNormal, NormalKnownVariance, NormalUnkn
 from conjugacy.catalog.gamma import RATIO
 from conjugacy.catalog.inverse_gamma import spread_prior
 from conjugacy.catalog.pair import Pair, Problem, formulas
+from conjugacy.catalog.table_use import GroupAverages, TableUse, wide_normal
 from conjugacy.catalog.twin import Twin
 
 _GROUP = "Normal family"
@@ -58,6 +59,20 @@ def mean_marginal(posterior: Any) -> dict[str, Any]:
     return {"mu": posterior.mean_distribution()}
 
 
+def _wide(averages: GroupAverages, noise_sd: float) -> dict[str, Any]:
+    return dict(zip(("mean", "sd"), wide_normal(averages, noise_sd), strict=True))
+
+
+def _mean_and_variance(kind: type[NormalUnknownVariance], of: str) -> TableUse:
+    return TableUse(
+        meaning=f"mu and s2 are the mean and the variance of {of}.",
+        reference=kind.reference,
+        words="the reference prior, 1/σ²",
+        marginals=lambda it, _: mean_marginal(it) | {"s2": it.variance_distribution()},
+        chain=_chain,
+    )
+
+
 PAIRS = (
     Pair(
         name="normal-known-variance",
@@ -77,6 +92,9 @@ PAIRS = (
         ),
         problem=_known_variance,
         case=Twin("normal_known_variance", "mu"),
+        table=TableUse(
+            variable="mu", meaning="mu is the mean.", known={"noise_sd": 0}, default=_wide
+        ),
     ),
     Pair(
         name="normal",
@@ -91,6 +109,7 @@ PAIRS = (
         ),
         problem=_unknown_variance,
         case=Twin("normal_unknown_variance", _chain, marginals=mean_marginal),
+        table=_mean_and_variance(NormalUnknownVariance, "y"),
     ),
     Pair(
         name="log-normal",
@@ -106,5 +125,6 @@ PAIRS = (
         ),
         problem=_log_normal,
         case=Twin("log_normal", _chain, marginals=mean_marginal),
+        table=_mean_and_variance(LogNormal, "log y"),
     ),
 )

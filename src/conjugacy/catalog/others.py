@@ -9,7 +9,9 @@ from numpy.random import Generator
 from conjugacy.analytic.hypergeometric import BetaBinomialHypergeometric
 from conjugacy.analytic.uniform import ParetoUniform
 from conjugacy.analytic.von_mises import VonMisesKnownConcentration
+from conjugacy.catalog.beta import FLAT
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
+from conjugacy.catalog.table_use import WEAK, TableUse, least
 from conjugacy.catalog.twin import Prediction, Twin
 
 _GROUP = "Others"
@@ -70,6 +72,14 @@ PAIRS = (
         ),
         problem=_uniform,
         case=Twin("pareto_uniform", "theta", sampling_aid="above_data"),
+        table=TableUse(
+            variable="theta",
+            meaning="theta is the upper end.",
+            default=lambda averages: {
+                "shape": 0.5,
+                "minimum": WEAK * least(averages.of(lambda y: y)),
+            },
+        ),
     ),
     Pair(
         name="von-mises",
@@ -87,6 +97,14 @@ PAIRS = (
         ),
         problem=_von_mises,
         case=Twin("von_mises_known_concentration", "mu"),
+        table=TableUse(
+            variable="mu",
+            meaning="mu is the mean direction, in radians.",
+            known={"known_concentration": 0},
+            default=lambda averages, **known: {"mean": 0.0, "concentration": 0.0},
+            words="flat",
+            ordered=False,
+        ),
     ),
     Pair(
         name="hypergeometric",
@@ -104,5 +122,11 @@ PAIRS = (
         ),
         problem=_hypergeometric,
         case=_hypergeometric_case,
+        table=replace(
+            FLAT,
+            variable="marked",
+            meaning="It counts the marked items in the whole population.",
+            known={"population": 0},
+        ),
     ),
 )

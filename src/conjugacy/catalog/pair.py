@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.analytic.regression import Regression
+from conjugacy.catalog.table_use import TableUse
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -109,6 +110,7 @@ class Pair:
     problem: Callable[[np.random.Generator, int], Problem]
     case: Callable[..., Case]
     simulated: Callable[[Problem, Mapping[str, ArrayLike]], Problem] = with_response
+    table: TableUse = field(default_factory=TableUse)  # for a pair that is no regression
 
     @property
     def is_regression(self) -> bool:

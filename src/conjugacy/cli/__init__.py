@@ -16,8 +16,8 @@ from typing import Any, NoReturn
 from conjugacy.errors import InputError
 
 COMMANDS = {
-    "compare": "fit a regression in closed form, and check it against its PyMC twin",
-    "fit": "fit a regression in closed form alone",
+    "compare": "fit a table in closed form, and check that against its PyMC twin",
+    "fit": "fit a regression or another conjugate pair to a table, in closed form alone",
     "check": "check your own derivation against its PyMC model",
     "rank": "rank regression models by their evidence",
     "suite": "check every conjugate pair in the catalog",

@@ -92,6 +92,6 @@ def _regression(args: Namespace, run: Callable[..., Any]) -> tuple[Any, dict[str
         prior, notes = regression.prior(args, design, simulated=True)
         found = run(prior, design.X, design.y, **given)
     about = {"Design": str(design.origin), "Prior": priors.describe(args, len(design.responses))}
-    if notes:
+    if notes := (*design.origin.notes, *notes):
         about["Note"] = " ".join(notes)
     return found, {"title": f"Calibration of {args.formula}", "about": about}

@@ -5,22 +5,40 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from conjugacy import tables
-from conjugacy.cli import options, output, regression
+from conjugacy.cli import options, output, pairs, regression
 
 if TYPE_CHECKING:
+    from conjugacy.catalog import Pair
     from conjugacy.studies.paths import Path
 
+_REPORT = "conjugacy-report.html"
 _ROWS_CHECKED = 24  # of those to predict at
 
 
 def configure(parser: ArgumentParser) -> None:
     regression.configure(parser)
+    pairs.configure(parser)
     options.add_sampler(parser)
 
 
 def run(args: Namespace) -> int:
+    pair = pairs.chosen(args)
+    return _groups(args, pair) if pair else _regression(args)
+
+
+def _groups(args: Namespace, pair: "Pair") -> int:
+    fit = pairs.fit(args, pair, default_out=_REPORT)
+
+    from conjugacy.studies.compare import compare_groups
+
+    comparison = compare_groups(fit, sampler=options.sampler(args), seed=args.seed)
+    output.deliver(comparison, args, rows=fit.to_rows())
+    return comparison.exit_code
+
+
+def _regression(args: Namespace) -> int:
     data, formula = regression.table_and_formula(args)
-    output.prepare(args, [data, args.predict], default="conjugacy-report.html")
+    output.prepare(args, [data, args.predict], default=_REPORT)
     design = regression.for_model(args, tables.design(data, formula, **regression.reading(args)))
     new = regression.new_rows(args, design)
     given: dict[str, Any] = {"weights": design.weights, "names": design.names}

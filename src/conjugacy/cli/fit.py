@@ -6,26 +6,34 @@ from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from conjugacy import tables
-from conjugacy.cli import output, priors, regression
+from conjugacy.cli import output, pairs, priors, regression
 from conjugacy.errors import InputError
 
 if TYPE_CHECKING:
     from conjugacy.analytic import LinearRegression
+    from conjugacy.studies.fit import Fit
 
 
 def configure(parser: ArgumentParser) -> None:
     regression.configure(parser)
+    pairs.configure(parser)
 
 
 def run(args: Namespace) -> int:
+    if args.save_draws is None:
+        args.seed = None  # nothing else here is random
+    pair = pairs.chosen(args)
+    output.deliver(pairs.fit(args, pair) if pair else _regression(args), args)
+    return 0
+
+
+def _regression(args: Namespace) -> "Fit":
     data, formula = regression.table_and_formula(args)
     output.prepare(args, [data, args.predict])
     family = priors.family(args)
     if reason := family.why_not_alone():
         raise InputError(reason)
-    if args.save_draws is None:
-        args.seed = None  # nothing else here is random
-    elif not family.streams:
+    if args.save_draws is not None and not family.streams:
         raise InputError(f"For {family.words}, the draws come from `compare --save-draws`.")
 
     from conjugacy.studies.fit import summarised
@@ -51,5 +59,4 @@ def run(args: Namespace) -> int:
         else:
             posterior = cast("LinearRegression", prior).absorb(summary)
         fit = regression.fit(args, posterior, design, new, notes)
-    output.deliver(replace(fit, kept=kept), args)
-    return 0
+    return replace(fit, kept=kept)

@@ -53,7 +53,7 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "--model",
         metavar="NAME",
-        help="linear, gp, logistic, laplace (a prior) or student (a noise)",
+        help="linear, gp, logistic, laplace (a prior), student (a noise), or a pair below",
     )
     add("--df", type=positive, metavar="NU", help="of Student-t noise (default: 4)")
     add("--kernel", metavar="EXPR", help="of a Gaussian process, as in 'se + periodic(period=1)'")

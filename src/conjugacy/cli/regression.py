@@ -35,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [FILE] [FORMULA] [options]"
     parser.epilog = "By default the prior is the reference prior, whose answer is free of units."
     add = parser.add_argument
-    add("file", nargs="?", metavar="FILE", help="CSV, TSV, xlsx or Parquet (default: an example)")
+    add("file", nargs="?", metavar="FILE", help="CSV, xlsx, Parquet, Stata and more; - is stdin")
     add("formula", nargs="?", metavar="FORMULA", help='as in "y ~ x1 + log(x2)"; it runs as code')
     add("--example", choices=_EXAMPLES, help="(default: penguins; mauna-loa for --model gp)")
     add("--predict", metavar="FILE", help="rows to predict at")
@@ -47,7 +47,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_table(parser)
 
 
-def table_and_formula(args: Namespace) -> tuple[File, str]:
+def table_and_formula(args: Namespace, regression: bool = True) -> tuple[File, str]:
     """The user's, or else an example's."""
     file, formula = args.file, args.formula
     if formula is None and file is not None and "~" in file[1:] and not Path(file).is_file():
@@ -60,6 +60,10 @@ def table_and_formula(args: Namespace) -> tuple[File, str]:
         raise InputError(f'Give a formula after the file, as in: {file} "y ~ x1 + x2".')
     if file is not None:
         return options.table(args, file), formula
+    if not regression:
+        if formula is None:
+            raise InputError('Give a table and a formula for it, as in: data.csv "y ~ group".')
+        return _EXAMPLES[args.example or "penguins"], formula
     chosen = priors.family(args)
     carbon = not chosen.has_coefficients and (formula is None or "co2" in formula.lower())
     example = _EXAMPLES[args.example or ("mauna-loa" if carbon else "penguins")]
@@ -103,9 +107,11 @@ def prior(
 
 
 def fit(args: Namespace, posterior: "Regression", design: "Design", new: Any, notes: Any) -> "Fit":
-    from conjugacy.studies.fit import Fit
+    from conjugacy.studies.fit import Fit, holds_likelihood
 
     words = priors.describe(args, len(design.responses))
+    if args.save_draws and not holds_likelihood(design):
+        notes = (*notes, "The table is too large for the draws to hold each row's log likelihood.")
     return Fit.of(
         posterior, design, new, prior=words, level=args.level, notes=notes, seed=args.seed
     )

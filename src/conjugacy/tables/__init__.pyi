@@ -2,6 +2,8 @@ from . import terms as terms
 from .building import batches as batches
 from .building import design as design
 from .building import designs as designs
+from .groups import GroupRows as GroupRows
+from .groups import Observations as Observations
 from .matrices import CrossSection as CrossSection
 from .matrices import Design as Design
 from .matrices import NewRows as NewRows

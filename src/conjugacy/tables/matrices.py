@@ -10,7 +10,7 @@ import pandas as pd
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.tables.formulas import Encoder, alias, as_label, as_typed
-from conjugacy.tables.reading import Data, Habits, Reader, RowNumbers, Source, held, open_source
+from conjugacy.tables.reading import Data, Habits, Reader, RowNumbers, held, open_source
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,16 @@ class NewRows:
     numbers: RowNumbers
     inputs: Mapping[str, list[float | str]]
     origin: Origin
-    _source: Source = field(repr=False)
+    _reader: Reader = field(repr=False)
 
     def cells(self) -> dict[str, list[object]]:
-        """Every column of the table in these rows, as it was written."""
-        return self._source.cells(self.numbers)
+        """Every column of the table in these rows: numbers as numbers, and the rest as written."""
+        columns = self._reader.source.cells(self.numbers)
+        names = list(columns)
+        for name, column in self._reader.columns.items():
+            if column.kind == "numbers":
+                columns[names[column.position]] = list(self.inputs[name])
+        return columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +183,7 @@ class Design:
         inputs = {name: whole[name].tolist() for name in expected}
         origin = Origin(source.name, self.formula, len(X), reader.dropped, notes=reader.notes)
         weights = reader.weights(whole, weighted[0]) if weighted else None
-        return NewRows(X, weights, whole.index.to_numpy(), inputs, origin, source)
+        return NewRows(X, weights, whole.index.to_numpy(), inputs, origin, reader)
 
     def section(self, points: int = 60) -> CrossSection | None:
         """The design along its first numeric variable, if it has one and new rows can be encoded.

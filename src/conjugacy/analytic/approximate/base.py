@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from conjugacy.analytic.by_name import ByName, ForColumns
-from conjugacy.analytic.linear.predictive import t_interval
+from conjugacy.analytic.linear.predictive import t_interval, t_positive
 from conjugacy.analytic.regression import Options, Regression, stated_sd
 from conjugacy.analytic.validation import positive_array
 from conjugacy.arrays import Array, Seed
@@ -81,7 +81,8 @@ class Approximation(Regression):
 
     def estimates(self, level: float = 0.95) -> dict[str, Array]:
         lower, upper = self.interval(level)
-        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper}
+        sign = {"positive": t_positive(self.mean, self.sd, np.inf)}
+        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper} | sign
 
     def draw(self, size: int, seed: Seed = None) -> Array:
         """`size` independent draws of w from the approximation."""

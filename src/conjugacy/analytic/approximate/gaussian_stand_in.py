@@ -1,6 +1,7 @@
 """A Laplace prior and Student-t noise, each approximated by the Gaussian of the same sd."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -63,7 +64,14 @@ class _GaussianStandIn(Approximation):
         """Of the true model's noise, in units of its sd."""
 
     def estimates(self, level: float = 0.95) -> dict[str, Array]:
-        return super().estimates(level) if self._draws is None else _summary(self._draws, level)
+        if (w := self._draws) is None:
+            return super().estimates(level)
+        return _summary(w, level) | {"positive": (w > 0).mean(axis=0)}
+
+    def log_likelihood(
+        self, draws: Mapping[str, Array], X: Array, y: Array, *, weights: Array | None = None
+    ) -> Array:
+        return self._gaussian.log_likelihood(draws, X, y, weights=weights)
 
     @property
     def gaussian(self) -> KnownNoiseRegression:
@@ -99,7 +107,7 @@ class _GaussianStandIn(Approximation):
         self, X_new: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
     ) -> dict[str, Array]:
         columns = self._gaussian.predictions(X_new, level, weights=weights)
-        found = {name: columns[name] for name in ("mean", "sd", "lower", "upper")}
+        found = {name: columns[name] for name in columns if not name.endswith("_sd")}
         if (w := self._draws) is None:
             return found
         # Each draw of w gets one of the noise's evenly spaced quantiles, in a fixed shuffle.
@@ -110,6 +118,8 @@ class _GaussianStandIn(Approximation):
             means = w @ X[rows].T
             part = _summary(means + np.outer(noise, sds[rows]), level)
             part["sd"] = np.hypot(means.std(axis=0), sds[rows])
+            line = _summary(means, level)
+            part |= {f"mean_{end}": line[end] for end in ("lower", "upper")}
             for name, values in part.items():
                 found[name][rows] = values
         return found
@@ -203,6 +213,14 @@ class StudentNoiseRegression(_GaussianStandIn):
             raise InputError(
                 f"{keyword('df')} must be above 2 for the noise to have an sd, but it is {df:g}."
             )
+
+    def log_likelihood(
+        self, draws: Mapping[str, Array], X: Array, y: Array, *, weights: Array | None = None
+    ) -> Array:
+        from scipy import stats
+
+        variance = self.noise_sd**2 / (1 if weights is None else np.asarray(weights))
+        return stats.t.logpdf(y, self.df, draws["w"] @ X.T, np.sqrt(variance * (1 - 2 / self.df)))
 
     @classmethod
     def why_not_alone(cls) -> str:

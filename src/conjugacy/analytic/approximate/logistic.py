@@ -1,5 +1,6 @@
 """Logistic regression by the Laplace approximation (Bishop's PRML, §4.5)."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -13,6 +14,7 @@ from conjugacy.analytic.by_name import ForColumns
 from conjugacy.analytic.conflict import Conflict
 from conjugacy.analytic.design_checks import Names, checked_rows, require_columns
 from conjugacy.analytic.linear.conflict import linearised_conflict
+from conjugacy.analytic.linear.predictive import t_interval
 from conjugacy.analytic.linear.prior import GaussianPrior
 from conjugacy.analytic.linear.propriety import require_independent
 from conjugacy.analytic.linear.summary import summarise, triangle
@@ -136,12 +138,18 @@ class LogisticRegression(Approximation):
     def predictions(
         self, X_new: ArrayLike, level: float = 0.95, *, weights: ArrayLike | None = None
     ) -> dict[str, Array]:
-        """The chance of a 1, and the outcome's sd. An interval says nothing about a yes or a no."""
+        """The chance of a 1 with its interval, and the outcome's sd."""
         if weights is not None:
             raise InputError("Logistic regression takes no weights.")
         w, X = self.coefficients, self.new_rows(X_new)
-        p = _mean_logistic(X @ w.mean, np.linalg.norm(solve(w.root, X, transposed=True), axis=1))
-        return {"mean": p, "sd": np.sqrt(p * (1 - p))}
+        log_odds = X @ w.mean, np.linalg.norm(solve(w.root, X, transposed=True), axis=1)
+        p, (lower, upper) = _mean_logistic(*log_odds), expit(t_interval(*log_odds, np.inf, level))
+        return {"mean": p, "sd": np.sqrt(p * (1 - p)), "mean_lower": lower, "mean_upper": upper}
+
+    def log_likelihood(
+        self, draws: Mapping[str, Array], X: Array, y: Array, *, weights: Array | None = None
+    ) -> Array:
+        return log_expit((2 * y - 1) * (draws["w"] @ X.T))
 
     def conflict(self, names: Names = None) -> Conflict | None:
         """Near the mode, each row acts as z = xᵀŵ + (y − p)/v with precision v = p(1 − p)."""

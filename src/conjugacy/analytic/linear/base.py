@@ -1,12 +1,13 @@
 """What every conjugate linear regression shares."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from conjugacy.analytic.conflict import Conflict
 from conjugacy.analytic.design_checks import Names, checked_rows, checked_weights, require_columns
@@ -18,6 +19,7 @@ from conjugacy.analytic.linear.predictive import (
     plug_in,
     t_interval,
     t_mean,
+    t_positive,
     t_variance,
 )
 from conjugacy.analytic.linear.prior import GaussianPrior, StatedPrior
@@ -225,7 +227,17 @@ class LinearRegression(Regression):
 
     def estimates(self, level: float = 0.95) -> dict[str, Array]:
         lower, upper = self.interval(level)
-        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper}
+        scale = np.sqrt(self._squared_scales(self.solution.variances()))
+        sign = {"positive": t_positive(self.map, scale, self.df)}
+        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper} | sign
+
+    def noise_interval(self, level: float = 0.95) -> tuple[Array, Array] | None:
+        """σ² ~ ν s² / χ²_ν, where ν and s are the degrees of freedom and the scale of the t."""
+        if np.isinf(self.df):
+            return None
+        squares = self.df * self._t_shape().diagonal()
+        lower, upper = special.chdtri(self.df, [(1 - level) / 2, (1 + level) / 2])
+        return np.sqrt(squares / lower), np.sqrt(squares / upper)
 
     def facts(self) -> FactValues:
         facts = self._noise_facts()
@@ -252,6 +264,48 @@ class LinearRegression(Regression):
         if np.isfinite(self.df):
             draws *= np.sqrt(self._t_shape() * self.df / rng.chisquare(self.df, (size, 1)))
         return self.map + draws
+
+    def joint_draws(self, size: int, seed: Seed = None) -> dict[str, Array]:
+        """Independent draws of "w" and, unless it is known, of the noise: "s2" or "noise_cov".
+
+        Args:
+            size: How many, along the first axis.
+            seed: Makes them repeatable.
+        """
+        from scipy import stats
+
+        if np.isinf(self.df):
+            return {"w": self.draw(size, seed)}
+        # Σ ~ InvWishart(ν + K − 1, ν S), and W = M + V^½ Z Lᵀ with LLᵀ = Σ
+        rng, (columns, k) = np.random.default_rng(seed), self.solution.mean.shape
+        noise = stats.invwishart(self.df + k - 1, self.df * self._t_shape())
+        cov = np.reshape(noise.rvs(size, rng), (size, k, k))
+        spread = self.solution.colour(rng.standard_normal((size * k, columns)))
+        w = self.solution.mean + (np.linalg.cholesky(cov) @ spread.reshape(size, k, -1)).mT
+        return (
+            {"w": w, "noise_cov": cov}
+            if self.several_responses
+            else {"w": w[..., 0], "s2": cov[:, 0, 0]}
+        )
+
+    def log_likelihood(
+        self, draws: Mapping[str, Array], X: Array, y: Array, *, weights: Array | None = None
+    ) -> Array:
+        """log N(yᵢ | Wᵀxᵢ, Σ / weightᵢ)."""
+        size, k = len(draws["w"]), self.solution.mean.shape[1]
+        cov = draws.get("noise_cov", draws.get("s2", np.full(size, self.noise.unit**2)))
+        root, weights = (
+            np.linalg.cholesky(cov.reshape(size, k, k)),
+            checked_weights(weights, len(X)),
+        )
+        w, y = draws["w"].reshape(size, -1, k), y.reshape(len(X), k)
+        squares = np.empty((size, len(X)))
+        for draw, whiten in enumerate(np.linalg.inv(root)):
+            squares[draw] = np.square((y - X @ w[draw]) @ whiten.T).sum(axis=1)
+        squares *= -weights / 2
+        squares += k / 2 * np.log(weights / (2 * np.pi))
+        squares -= np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+        return squares
 
     def predictive_parts(
         self, X_new: ArrayLike, *, weights: ArrayLike | None = None

@@ -64,11 +64,13 @@ class PredictiveParts:
         return t_interval(self.location, self.scale, self.df, level)
 
     def columns(self, level: float = 0.95) -> dict[str, Array]:
-        """The mean, sd and interval of each row, and the sd of each part, as a table's columns."""
+        """Each row's mean, sd and interval, the sd of each part, and the mean's interval."""
         lower, upper = self.interval(level)
         parts = {"noise_sd": self.noise_variance, "parameter_sd": self.parameter_variance}
         sds = {name: np.sqrt(variance) for name, variance in parts.items()}
-        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper} | sds
+        ends = t_interval(self.location, np.sqrt(self.parameter_part), self.df, level)
+        line = dict(zip(("mean_lower", "mean_upper"), ends, strict=True))
+        return {"mean": self.mean, "sd": self.sd, "lower": lower, "upper": upper} | sds | line
 
     def leaving_out(self, y: Array) -> "PredictiveParts":
         """If these are rows already seen, with responses y: each one's predictive given the rest.
@@ -109,6 +111,12 @@ def t_interval(location: Array, scale: Array, df: float, level: float) -> tuple[
         raise InputError(f"level must be between 0 and 1, as in 0.95, got {level}.")
     reach = -special.stdtrit(df, (1 - level) / 2) * scale
     return location - reach, location + reach
+
+
+def t_positive(location: Array, scale: Array, df: float) -> Array:
+    """P(x > 0). With no scale, x is its location."""
+    with np.errstate(all="ignore"):
+        return np.where(scale > 0, special.stdtr(df, location / scale), location > 0)
 
 
 def plug_in(location: Array, noise_sd: Array | float) -> Frozen:

@@ -21,7 +21,7 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 
 
 def _cell(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return plain(cell)
-    text = printable(cell)
+    if isinstance(cell := plain(cell), int | float | None):
+        return cell
+    text = printable(str(cell))
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -11,11 +11,13 @@ from conjugacy.reports.blocks import Page
 # The package that exports a type, the type, and its page's module. A subclass precedes its base.
 PAGES = (
     ("conjugacy.studies.fit", "Fit", "fit"),
+    ("conjugacy.studies.fit", "PairFit", "groups"),
     ("conjugacy.studies.rank", "Ranking", "rank"),
     ("conjugacy.studies.calibrate", "Calibration", "calibrate"),
     ("conjugacy.studies.sweep", "Sweep", "sweep"),
     ("conjugacy.studies.suite", "Suite", "suite"),
     ("conjugacy.studies.compare", "Comparison", "compare"),
+    ("conjugacy.studies.compare", "GroupComparison", "compare_groups"),
     ("conjugacy.harness", "Result", "check"),
 )
 

@@ -1,9 +1,9 @@
 """The page of `fit`, and the parts of it that `compare` shows beside its verdict."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from conjugacy.reports import style
 from conjugacy.reports.blocks import (
@@ -21,8 +21,11 @@ from conjugacy.reports.blocks import (
     Text,
 )
 from conjugacy.reports.pages.goodness_of_fit import fit_section
-from conjugacy.reports.text import counted, estimate, printable
-from conjugacy.studies.fit import Curve, Fit
+from conjugacy.reports.text import counted, estimate, number, printable
+from conjugacy.studies.fit import Curve, Fit, Predictions
+
+if TYPE_CHECKING:
+    from conjugacy.tables import NewRows, Origin
 
 _FOLD = 40
 _FOLD_PREDICTIONS = 20
@@ -35,7 +38,12 @@ def page(fit: Fit) -> Page:
         ([], curve) if fit.coefficients else (curve, [])
     )  # a process leads with its curve
     blocks = [*map(Notice, fit.warnings), Facts(about_fit(fit)), *first, *_coefficients(fit)]
-    blocks += [facts(fit.facts), *map(Text, fit.notes), *_predictions(fit), *_credit(fit)]
+    blocks += [
+        facts({**fit.facts, **_noise(fit)}),
+        *map(Text, fit.notes),
+        *_predictions(fit),
+        *credit(fit.design.origin),
+    ]
     blocks += [*later, fit_section(fit.goodness_of_fit), Section("Model", _formulas(fit))]
     subtitle = "The closed form alone. The compare command also checks it against NUTS."
     return Page(fit.design.formula, blocks, subtitle, seed=fit.seed)
@@ -51,8 +59,10 @@ def beside_comparison(fit: Fit, said: Collection[str]) -> Iterator[Block]:
     """What a comparison's page lacks. `said` holds the sentences that it has already."""
     yield from (Notice(text) for text in fit.warnings if text not in said)
     yield from (Text(text) for text in fit.notes if text not in said)
+    if noise := _noise(fit):
+        yield facts(noise)
     yield from _predictions(fit, beside=True)
-    yield from _credit(fit)
+    yield from credit(fit.design.origin)
 
 
 def facts(figures: Mapping[str, float | str]) -> Facts:
@@ -69,12 +79,22 @@ def facts(figures: Mapping[str, float | str]) -> Facts:
     )
 
 
+def _noise(fit: Fit) -> dict[str, str]:
+    intervals = {}
+    for response, ends in fit.noise_sd.items():
+        of = f" of {response}" * (len(fit.noise_sd) > 1)
+        label = f"noise sd{of}, {100 * fit.level:.4g}% interval"
+        intervals[label] = f"{number(ends['lower'])} to {number(ends['upper'])}"
+    return intervals
+
+
 def interval_ends(level: float) -> dict[str, str]:
     """The headings of an interval's ends, as in "2.5%"."""
     return {"lower": f"{50 * (1 - level):.6g}%", "upper": f"{50 * (1 + level):.6g}%"}
 
 
-def _estimate(value: Any, sd: float | None) -> Cell:
+def to_tenth_of(value: Any, sd: float | None) -> Cell:
+    """A number with the digits that its sd makes worth showing."""
     return estimate(value, sd / 10) if isinstance(value, float) and sd else value
 
 
@@ -92,48 +112,65 @@ def _coefficients(fit: Fit) -> Iterator[Block]:
     if first.l1_map is not None:
         titles = _after_mode(titles, is_stand_in=True)
     rows = [
-        [entry.name, *(_estimate(getattr(entry, key), entry.sd) for key in titles)]
+        [
+            entry.name,
+            *(to_tenth_of(getattr(entry, key), entry.sd) for key in titles),
+            Number(entry.positive, spec=".3f"),
+        ]
         for entry in fit.coefficients
     ]
     note = f"A dash is a moment that does not exist: {first.reason}." if first.reason else ""
-    yield Table(["coefficient", *titles.values()], rows, "", note, _FOLD)
+    yield Table(["coefficient", *titles.values(), "P(> 0)"], rows, "", note, _FOLD)
 
 
 def _predictions(fit: Fit, beside: bool = False) -> Iterator[Block]:
     if fit.new is None or fit.predictions is None:
         return
-    several = len(fit.design.responses)
+    note = ""
+    if fit.design.weights is not None and fit.new.weights is None:
+        note = f" It has no column {fit.design.origin.weights}, so each row has weight 1."
+    yield prediction_table(fit.predictions, fit.new, fit.design.responses, fit.level, note, beside)
+
+
+def prediction_table(
+    found: Predictions,
+    new: "NewRows",
+    responses: Sequence[str],
+    level: float,
+    note: str = "",
+    beside: bool = False,
+) -> Table:
+    """The first of the predictions. `beside` says that a comparison's page will hold it."""
+    several, ends = len(responses), interval_ends(level)
     titles = {"response": "response"} if several > 1 else {}
-    titles |= {"mean": "mean", "sd": "sd"}
-    titles |= interval_ends(fit.level) if "lower" in fit.predictions.columns else {}
-    if "l1_map" in fit.predictions.columns:
+    titles |= {"mean": "mean", "sd": "sd"} | (ends if "lower" in found.columns else {})
+    if "l1_map" in found.columns:
         titles = _after_mode(titles, is_stand_in=not beside)
-    inputs = fit.new.inputs if len(fit.new.inputs) <= _INPUTS_SHOWN else {}
+    elif "mean_lower" in found.columns:
+        titles |= {f"mean_{key}": f"mean's {title}" for key, title in ends.items()}
+    inputs = new.inputs if len(new.inputs) <= _INPUTS_SHOWN else {}
     rows = [
         [
             entry["row"],
             *(_input(column[index // several]) for column in inputs.values()),
-            *(_estimate(entry[key], entry["sd"]) for key in titles),
+            *(to_tenth_of(entry[key], entry["sd"]) for key in titles),
         ]
-        for index, entry in enumerate(islice(fit.predicted(), MAX_TABLE_ROWS))
+        for index, entry in enumerate(islice(found.entries(new, responses), MAX_TABLE_ROWS))
     ]
-    total = len(fit.new.X) * several
-    note = f"{fit.new.origin}."
-    if fit.design.weights is not None and fit.new.weights is None:
-        note += f" It has no column {fit.design.origin.weights}, so each row has weight 1."
+    total, note = len(new.X) * several, f"{new.origin}.{note}"
     if total > _FOLD_PREDICTIONS:
         note += f" A .csv after --out gets all {counted(total, 'prediction')}."
-    columns = ["row", *inputs, *titles.values()]
-    yield Table(columns, rows, "Predictions of a new observation", note, _FOLD_PREDICTIONS)
+    caption = "Predictions of a new observation" + f" of {responses[0]}" * (several == 1)
+    return Table(["row", *inputs, *titles.values()], rows, caption, note, _FOLD_PREDICTIONS)
 
 
 def _input(value: Any) -> Cell:
     return value if isinstance(value, str) else Number(value, spec=".10g")
 
 
-def _credit(fit: Fit) -> Iterator[Block]:
-    if credit := fit.design.origin.credit:
-        yield Text(f"{fit.design.origin.source}: {credit}", quiet=True)
+def credit(origin: "Origin") -> Iterator[Block]:
+    if origin.credit:
+        yield Text(f"{origin.source}: {origin.credit}", quiet=True)
 
 
 def _curve(fit: Fit) -> Iterator[Block]:

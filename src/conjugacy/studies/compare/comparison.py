@@ -19,7 +19,7 @@ from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.compare.further_study import Study, study_for
 from conjugacy.studies.compare.row_labels import readable_labels
-from conjugacy.studies.fit import coefficients
+from conjugacy.studies.fit import add_log_likelihood, coefficients
 from conjugacy.studies.goodness_of_fit import FittedRows, GoodnessOfFit, judge_fit
 from conjugacy.studies.paths import Path
 
@@ -82,6 +82,15 @@ class Comparison(Result):
         responses = self.problem.options.get("responses", ())
         found = coefficients(self.posterior, self.names, responses, self.level)
         return {entry.name: entry.to_dict() for entry in found}
+
+    @property
+    def idata(self) -> Any:
+        """The draws as ArviZ's `DataTree`; a regression's have each row's log likelihood."""
+        tree = super().idata
+        if tree is not None and self.rows is not None:
+            X, y = self.problem.data
+            add_log_likelihood(tree, self.posterior, X, y, self.problem.options.get("weights"))
+        return tree
 
     @cached_property
     def bands(self) -> "Bands | None":

@@ -1,5 +1,12 @@
+from .draws import add_log_likelihood as add_log_likelihood
+from .draws import by_group as by_group
+from .draws import holds_likelihood as holds_likelihood
 from .estimates import Predictions as Predictions
 from .estimates import coefficients as coefficients
 from .fitting import Curve as Curve
 from .fitting import Fit as Fit
 from .fitting import summarised as summarised
+from .from_table import fit as fit
+from .pairs import Contrast as Contrast
+from .pairs import PairFit as PairFit
+from .pairs import fit_pair as fit_pair

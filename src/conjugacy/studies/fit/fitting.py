@@ -2,28 +2,35 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conjugacy.analytic import Regression
+from conjugacy.analytic import LinearRegression, Regression
 from conjugacy.analytic.linear.summary import Summary, summarise
 from conjugacy.arrays import Array
+from conjugacy.errors import InputError
 from conjugacy.records import plain
+from conjugacy.studies.fit.displayed import Displayed
+from conjugacy.studies.fit.draws import regression_draws
 from conjugacy.studies.fit.estimates import (
     Coefficient,
     Predictions,
     coefficients,
+    notes_on,
     predictions,
 )
 from conjugacy.studies.goodness_of_fit import FittedRows, GoodnessOfFit, RowKeeper, judge_fit
 
 if TYPE_CHECKING:
-    from conjugacy.tables import CrossSection, Design, NewRows
+    import pandas as pd
+    import xarray
+
+    from conjugacy.tables import CrossSection, Data, Design, NewRows
 
 _POINTS_DRAWN = 1_000
 _CURVE_POINTS = 500
-_DRAWS = (4, 1_000)
 
 
 def summarised(batches: Iterable["Design"]) -> tuple["Design", Summary, FittedRows]:
@@ -51,8 +58,25 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
-    """A posterior in the user's terms. `design` may be only the last batch of a large table."""
+class Fit(Displayed):
+    """A regression fitted to a table. `conjugacy.fit` returns it.
+
+    Attributes:
+        posterior: The closed form, from `conjugacy.analytic`.
+        design: The table's design; of a large table, only the last batch.
+        prior: The model and its prior in words.
+        level: The probability of the central intervals.
+        coefficients: Their estimates, which `summary` gives as a frame.
+        facts: The noise, the evidence and any tuned values.
+        warnings: Why the result may mislead.
+        notes: What else a reader must know, such as how a column was read.
+
+    Example:
+        >>> import conjugacy
+        >>> result = conjugacy.fit(conjugacy.tables.PENGUINS, "body_mass_g ~ sex")
+        >>> list(result.summary().index)
+        ['Intercept', 'sex[T.male]']
+    """
 
     posterior: Any
     design: "Design"
@@ -88,13 +112,39 @@ class Fit:
             coefficients(posterior, names, design.responses, level),
             posterior.facts(),
             posterior.warnings(names),
-            (*design.origin.notes, *notes, *posterior.notes()),
+            (*design.origin.notes, *notes, *posterior.notes(), *notes_on(new)),
             new,
             None if new is None else predictions(posterior, new.X, level, new.weights),
             seed,
         )
 
+    @property
+    def noise_sd(self) -> dict[str, dict[str, float]]:
+        """The "lower" and "upper" ends of σ's interval for each response; empty if σ is known."""
+        ends = self.posterior and self.posterior.noise_interval(self.level)
+        each = zip(self.design.responses, *ends, strict=True) if ends else ()
+        return {name: {"lower": float(low), "upper": float(high)} for name, low, high in each}
+
+    def summary(self) -> "pd.DataFrame":
+        """The coefficients as a frame: mean, sd, interval, and the chance of being positive."""
+        import pandas as pd
+
+        entries = {entry.name: entry.to_dict() for entry in self.coefficients}
+        frame = pd.DataFrame.from_dict(entries, orient="index").rename_axis("coefficient")
+        return frame.drop(columns="reason", errors="ignore").astype(float)
+
+    def predict(self, data: "Data") -> "pd.DataFrame":
+        """The table's complete rows, with the predictive of a new observation beside each.
+
+        Args:
+            data: A path, a frame or a dict, with the columns of the formula's right side.
+        """
+        new = self.design.encode(data)
+        found = predictions(self.posterior, new.X, self.level, new.weights)
+        return found.frame(new, self.design.responses, data)
+
     def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON values."""
         origin = self.design.origin
         keys: dict[str, Any] = {
             "source": origin.source,
@@ -106,6 +156,7 @@ class Fit:
             "level": self.level,
             "coefficients": {entry.name: entry.to_dict() for entry in self.coefficients},
             "facts": self.facts,
+            "noise_sd": self.noise_sd,
             "warnings": self.warnings,
             "notes": self.notes,
             "credit": origin.credit,
@@ -117,13 +168,8 @@ class Fit:
 
     def to_rows(self) -> Iterator[list[Any]]:
         """A header and its rows: the predictions if there are any, or else the coefficients."""
-        if self.new is not None:
-            inputs, repeats = self.new.inputs, len(self.design.responses)
-            for index, entry in enumerate(self.predicted()):
-                if index == 0:
-                    yield ["row", *inputs, *list(entry)[1:]]
-                row, *values = entry.values()
-                yield [row, *(column[index // repeats] for column in inputs.values()), *values]
+        if self.new and self.predictions:
+            yield from self.predictions.rows(self.new, self.design.responses)
         elif self.coefficients:
             yield ["coefficient", *self.coefficients[0].to_dict()]
             yield from ([entry.name, *entry.to_dict().values()] for entry in self.coefficients)
@@ -133,16 +179,8 @@ class Fit:
 
     def predicted(self) -> Iterator[dict[str, Any]]:
         """One entry for each new row and response."""
-        if self.new is None or self.predictions is None:
-            return
-        responses, reason = self.design.responses, self.predictions.reason
-        columns = {key: np.ravel(values) for key, values in self.predictions.columns.items()}
-        for index, row in enumerate(np.repeat(self.new.numbers, len(responses)).tolist()):
-            entry: dict[str, Any] = {"row": row}
-            if len(responses) > 1:
-                entry["response"] = responses[index % len(responses)]
-            entry |= {key: float(values[index]) for key, values in columns.items()}
-            yield entry | ({"reason": reason} if reason else {})
+        if self.new and self.predictions:
+            yield from self.predictions.entries(self.new, self.design.responses)
 
     def goodness_of_fit(self) -> tuple[GoodnessOfFit, ...]:
         """Each response's residuals, leave-one-out PIT values and most surprising rows."""
@@ -167,16 +205,9 @@ class Fit:
             y = y - fitted + np.interp(x, along.x, line.columns["mean"])
         return Curve(along, line, np.column_stack([x, y]))
 
-    @property
-    def idata(self) -> Any:
-        """Independent draws of the coefficients, laid out as chains for ArviZ."""
-        import xarray
-
-        coords = {"chain": range(_DRAWS[0]), "draw": range(_DRAWS[1])}
-        labels = {"coefficient": list(self.design.names)}
-        if len(self.design.responses) > 1:
-            labels["response"] = list(self.design.responses)
-        draws = self.posterior.draw(np.prod(_DRAWS), self.seed)
-        w = draws.reshape(*_DRAWS, *map(len, labels.values()))
-        posterior = xarray.Dataset({"w": ([*coords, *labels], w)}, coords | labels)
-        return xarray.DataTree.from_dict({"posterior": posterior})
+    @cached_property
+    def idata(self) -> "xarray.DataTree":
+        """Independent draws of the coefficients and the noise, with each row's log likelihood."""
+        if not isinstance(self.posterior, LinearRegression):
+            raise InputError(f"For {self.posterior.words}, the draws come from `compare`.")
+        return regression_draws(self.posterior, self.design, self.seed)

@@ -115,7 +115,7 @@ class Ranking:
 
     def to_dict(self) -> dict[str, Any]:
         keys = self.averaged.to_dict()
-        for unused in ("formula", "facts", "coefficients"):
+        for unused in ("formula", "facts", "noise_sd", "coefficients"):
             del keys[unused]
         keys |= {"count": self.count, "seed": self.seed}
         if self.subsets:

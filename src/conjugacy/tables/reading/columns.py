@@ -35,6 +35,7 @@ _MEASUREMENT = re.compile(r"^\W*\d|\d[.,]\d")
 _NAMED_AS_DATE = re.compile(r"(?i)(?<![a-z])(date|datum|fecha)|(?-i:Date)")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _CELLS_SAMPLED = 200
+_SERIALS = (30_000, 60_000)  # 1982 to 2064 in a spreadsheet, and the far future to Stata or R
 
 type ColumnKind = Literal["numbers", "dates", "truth", "text", "levels"]
 
@@ -62,6 +63,7 @@ class Column:
         self.unit: str | None = None
         self.day_first = source.day_first
         self.note: str | None = None  # how it was read, where that does not go without saying
+        self._serial = False  # its dates are a spreadsheet's counts of days
         self.first_rows: dict[str, int] = {}  # of each level
         self.declared: dict[str, None] = {}  # a frame's own order of levels
 
@@ -164,13 +166,18 @@ class Column:
         raise self.error(rows[stray], cause)
 
     def _numbers(self, values: Array, rows: RowNumbers) -> Array:
-        """The numbers as they are, unless they are dates of the form 20240131."""
+        """The numbers as they are, unless they are dates: 20240131, or 45322 to a spreadsheet."""
         if self.kind in ("numbers", "truth") or np.isnan(values).all():
             return values
         if self.kind == "dates" or _NAMED_AS_DATE.search(self.name):
             digits = pa.array(values, from_pandas=True).cast(pa.string())
             if np.nanmin(values) > 1e7 and dates.are_dates(_first_texts(digits)):
                 return self._dates(digits, rows)
+            days = values[~np.isnan(values)]
+            if self.note is None:
+                self._serial = bool(((days >= _SERIALS[0]) & (days < _SERIALS[1])).all())
+            if self._serial:
+                return self._as_years(dates.serials_as_years(values), digits)
             if self.kind == "dates" and (self.note or np.nanmax(values) > 9999):
                 row = np.argmax(~np.isnan(values))
                 raise self.error(rows[row], dates.why_not_a_date(digits[row].as_py(), True))
@@ -275,14 +282,15 @@ class Column:
     def ordered(self, levels: set[str]) -> dict[str, Any]:
         """The levels in order, the reference first, each with the value that formulas see."""
         if self.kind == "text":
-            self._refuse_slips(levels)
+            self.refuse_slips(levels)
         values = {level: _as_number(level) for level in levels}
         if self.kind == "text" or any(isinstance(value, str) for value in values.values()):
             values = {level: level for level in levels}
         place = {level: index for index, level in enumerate(self.declared)}
         return dict(sorted(values.items(), key=lambda item: (place.get(item[0], 0), item[1])))
 
-    def _refuse_slips(self, levels: set[str]) -> None:
+    def refuse_slips(self, levels: set[str]) -> None:
+        """Refuse levels such as "Male" and "male"."""
         seen: dict[str, str] = {}
         for level in sorted(levels, key=self.first_rows.__getitem__):
             key = " ".join(unicodedata.normalize("NFKC", level).casefold().rstrip(".").split())

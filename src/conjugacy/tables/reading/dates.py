@@ -97,6 +97,11 @@ def timestamps_as_years(cells: Any) -> Array:
     return _years(floats(stamps.cast(pa.int64())) / 1e6)
 
 
+def serials_as_years(days: Array) -> Array:
+    """A spreadsheet's days since 30 December 1899, as years."""
+    return _years((days - (_EPOCH - datetime.date(1899, 12, 30)).days) * _DAY)
+
+
 def why_not_a_date(cell: str, day_first: bool) -> str:
     """The cause and the remedy, for a cell that `text_as_years` refused."""
     if _lacks_year(cell):

@@ -47,6 +47,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(".,", key=marks.__getitem__) if marks else None
 
 
+def groups_with_commas(cells: Iterable[str]) -> bool:
+    """Whether some cell, such as 1,234.5, shows that a comma separates thousands."""
+    return any(re.search(r"\d,\d{3}\.\d", cell) for cell in cells)
+
+
 def to_numbers(cells: Any, notation: Notation) -> tuple[Array, int | None]:
     """Texts as numbers (NaN where missing), and the index of the first that is neither."""
     swapped = _swap_marks(cells) if notation.decimal == "," else cells

@@ -14,7 +14,7 @@ from conjugacy.errors import InputError
 from conjugacy.progress import progress
 from conjugacy.tables.reading.columns import Column, Habits
 from conjugacy.tables.reading.header import locate
-from conjugacy.tables.reading.numbers import Notation, decimal_mark
+from conjugacy.tables.reading.numbers import Notation, decimal_mark, groups_with_commas
 from conjugacy.tables.reading.opening import readable
 from conjugacy.tables.reading.outline import MOST_COLUMNS, SMALL_TABLE, Outliner
 from conjugacy.tables.reading.source import Batch, Source
@@ -138,7 +138,8 @@ class Reader:
         """Take each column's decimal mark from cells that can be read in only one way."""
         self._settled = True
         separator = self.source.separator
-        shared = None if self.source.typed else decimal_mark(_sample(list(batch.columns.values())))
+        sample = [] if self.source.typed else list(_sample(list(batch.columns.values())))
+        shared, grouped = decimal_mark(sample), groups_with_commas(sample)
         # Only with these separators is a decimal comma the habit of a whole file.
         habit = shared if separator in (";", "\t") else None
         for name, column in self.columns.items():
@@ -147,7 +148,7 @@ class Reader:
             own = decimal_mark(_sample([cells[name]], len(self.columns)))
             # Semicolons come from places where 1.234 is more likely to be 1234.
             continental = shared == "," or separator == ";"
-            if column.unit in WITH_DECIMAL_POINT and own != "," and not continental:
+            if (grouped or column.unit in WITH_DECIMAL_POINT) and own != "," and not continental:
                 column.notation = Notation(".", stated=True)
                 continue
             if own is None and (continental or column.unit not in (None, "", "%")):

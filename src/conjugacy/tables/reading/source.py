@@ -1,5 +1,6 @@
 """What every kind of table is read into."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -71,8 +72,15 @@ class Source:
         for batch in self.read(range(len(names))):
             wanted = np.isin(batch.rows, rows)
             for place, name in enumerate(names):
-                columns[name] += compress(batch.columns[place].to_pylist(), wanted)
+                cells = compress(batch.columns[place].to_pylist(), wanted)
+                columns[name] += cells if self.typed else map(_as_written, cells)
         return columns
+
+
+def _as_written(cell: str | None) -> object:
+    """A number if it plainly is one. A code such as 007 stays text."""
+    match = re.fullmatch(r"\s*-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+(e[-+]?[0-9]+)?)?\s*", cell or "")
+    return (float if match[1] else int)(match[0]) if match else cell
 
 
 def from_cells(rows: Sequence[Sequence[str]], width: int, first: int) -> Batch:
