@@ -49,7 +49,7 @@ def test_a_level_with_one_outcome_is_named():
     X = np.column_stack([np.ones(3000), rng.normal(size=3000), np.arange(3000) < 7])
     y = np.maximum(outcomes(rng, X[:, 1]), X[:, 2])
     (warning,) = LogisticRegression().update(X, y, names=["1", "x", "rare"]).warnings()
-    assert "'rare' predicts the outcome perfectly in at least 7 of the 3,000 rows" in warning
+    assert "'rare' predicts the outcome perfectly in 7 of the 3,000 rows" in warning
 
 
 def test_data_from_the_prior_seldom_conflict():

@@ -13,6 +13,7 @@ from conjugacy.analytic.linear.summary import summarise
 from conjugacy.arrays import Array
 
 _SLACK = 1e-7  # in margins, on columns of root mean square 1
+_CLEAR = 100 * _SLACK  # a margin above this is not zero
 _ROWS_ADDED = 200  # to the linear programme in each round, beside one for each column
 _NAMED = 4
 
@@ -22,8 +23,11 @@ def separation(X: Array, y: Array, missed: Array, names: Names) -> str | None:
     signed = (2 * y - 1)[:, None] * _orthonormal(X)
     if not signed.size or _overlaps(signed, missed) or (margins := _margins(signed)) is None:
         return None
-    count = int(np.sum(margins > 100 * _SLACK))
-    rows = "every row" if count == len(y) else f"at least {count:,} of the {len(y):,} rows"
+    # A direction for the rows that are left can be added to a large multiple of the first.
+    left = signed[margins <= _CLEAR]
+    while len(left) and (more := _margins(left)) is not None:
+        left = left[more <= _CLEAR]
+    rows = f"{len(y) - len(left):,} of the {len(y):,} rows" if len(left) else "every row"
     cause = f"{_separating(X, y, margins, names)} predicts the outcome perfectly in {rows}"
     if np.ptp(y) == 0:
         cause = f"the outcome is {y[0]:g} in every row"
@@ -68,7 +72,7 @@ def _margins(signed: Array) -> Array | None:
         margins = signed @ found.x
         wrong = np.setdiff1d(np.flatnonzero(margins < -_SLACK), rows)
         if not len(wrong):
-            return margins if margins.max() > 100 * _SLACK else None
+            return margins if margins.max() > _CLEAR else None
         rows = np.append(rows, wrong[np.argsort(margins[wrong])[: _ROWS_ADDED + len(total)]])
 
 

@@ -14,7 +14,7 @@ _NORMAL_INVERSE_GAMMA = {
         r"\frac{b_n}{a_n} (1 + x_*^\top V x_*)\right)"
     ),
     "Evidence": (
-        r"p(y) = (2\pi)^{-N/2} \sqrt{\frac{|V|}{|V_0|}}\, "
+        r"p(y) = (2\pi)^{-N/2} \frac{|V|^{1/2}}{|V_0|^{1/2}}\, "
         r"\frac{b_0^{a_0}\, \Gamma(a_n)}{b_n^{a_n}\, \Gamma(a_0)}"
     ),
     "Improper priors": (
@@ -73,7 +73,7 @@ SEVERAL_RESPONSES = {
         r"\frac{1 + x_*^\top V x_*}{\nu_n - K + 1} \Psi_n\right)"
     ),
     "Evidence": (
-        r"p(Y) = \pi^{-NK/2} \left(\frac{|V|}{|V_0|}\right)^{K/2} "
+        r"p(Y) = \pi^{-NK/2} \frac{|V|^{K/2}}{|V_0|^{K/2}} "
         r"\frac{|\Psi_0|^{\nu_0/2}\, \Gamma_K(\nu_n/2)}{|\Psi_n|^{\nu_n/2}\, \Gamma_K(\nu_0/2)}"
     ),
     "Improper priors": (
