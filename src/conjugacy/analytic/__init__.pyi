@@ -38,7 +38,6 @@ from .linear.least_squares import LeastSquares as LeastSquares
 from .linear.least_squares import least_squares as least_squares
 from .linear.leave_one_out import LeaveOneOut as LeaveOneOut
 from .linear.multi_response import MultiResponseRegression as MultiResponseRegression
-from .linear.predictive import PredictiveParts as PredictiveParts
 from .linear.propriety import ImproperPosterior as ImproperPosterior
 from .linear.summary import Summary as Summary
 from .linear.summary import summarise as summarise
@@ -49,6 +48,7 @@ from .multivariate import MultivariateUnknownCovariance as MultivariateUnknownCo
 from .normal import LogNormal as LogNormal
 from .normal import NormalKnownVariance as NormalKnownVariance
 from .normal import NormalUnknownVariance as NormalUnknownVariance
+from .predictive import PredictiveParts as PredictiveParts
 from .regression import Regression as Regression
 from .selection.subsets import Subsets as Subsets
 from .selection.subsets import all_subsets as all_subsets

@@ -4,20 +4,18 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy.analytic.conflict import Conflict
 from conjugacy.analytic.design_checks import Names, checked_design, shaped_rows
+from conjugacy.analytic.predictive import PredictiveParts
 from conjugacy.arrays import Array
 from conjugacy.distributions.frozen import Frozen
 from conjugacy.errors import InputError
 from conjugacy.labels import ColumnLabels, Labels, require_same_rows
-
-if TYPE_CHECKING:
-    from conjugacy.analytic.linear.predictive import PredictiveParts
 
 type Options = Mapping[str, Any]  # those given to a command, named as in "prior_sd"
 type FactValues = dict[str, float | str]
@@ -260,7 +258,7 @@ class Regression(ABC):
 
     def held_out(
         self, X: ArrayLike, y: ArrayLike, *, weights: ArrayLike | None = None
-    ) -> "PredictiveParts | None":
+    ) -> PredictiveParts | None:
         """The predictive of rows already seen, each given all the others; None if it is not exact.
 
         Tuned values stay as they are.

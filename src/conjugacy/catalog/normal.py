@@ -17,7 +17,7 @@ _PRIOR = (
     r"\mu \mid \sigma^2 \sim \mathcal{N}(m, \sigma^2 / \kappa) \qquad "
 )
 _STUDENT = r" \mid y \sim t_{2 a_n}\left(m_n, \frac{b_n (\kappa_n + 1)}{a_n \kappa_n}\right)"
-_EVIDENCE = RATIO + r" \sqrt{\frac{\kappa}{\kappa_n}} (2 \pi)^{-n / 2}"
+_EVIDENCE = RATIO + r" (\kappa / \kappa_n)^{1/2} (2 \pi)^{-n / 2}"
 
 
 def _posterior(y: str) -> str:

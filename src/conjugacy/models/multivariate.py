@@ -8,12 +8,12 @@ import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 
 from conjugacy.models.inputs import given, rows_of
-from conjugacy.models.wishart import Wishart
+from conjugacy.models.wishart import RealWishart
 
 
 def _precision(df: float, scale: ArrayLike) -> Any:
     square = pt.specify_shape(given("prior_scale", scale), np.shape(scale))
-    return Wishart("precision", given("prior_df", df), square)
+    return RealWishart("precision", given("prior_df", df), square)
 
 
 def multivariate_known_covariance(

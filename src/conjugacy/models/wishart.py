@@ -10,7 +10,7 @@ from pytensor.tensor.random.op import RandomVariable
 from scipy import stats
 
 
-class WishartRV(RandomVariable):
+class RealWishartRV(RandomVariable):
     name = "real_wishart"
     signature = "(),(k,k)->(k,k)"
     dtype = "floatX"
@@ -23,10 +23,10 @@ class WishartRV(RandomVariable):
         return np.reshape(draws, (*(size or ()), *shape))
 
 
-class Wishart(pm.Continuous):
+class RealWishart(pm.Continuous):
     """One positive definite matrix, whose mean is df · scale."""
 
-    rv_op = WishartRV()
+    rv_op = RealWishartRV()
 
     @classmethod
     def dist(cls, df: Any, scale: Any, **keywords: Any) -> Any:
@@ -39,6 +39,6 @@ class Wishart(pm.Continuous):
         return pm.Wishart.logp(value, df, pt.linalg.cholesky(scale))
 
 
-@_default_transform.register(WishartRV)
-def _transform(op: WishartRV, rv: Any) -> CholeskyCovTransform:
+@_default_transform.register(RealWishartRV)
+def _transform(op: RealWishartRV, rv: Any) -> CholeskyCovTransform:
     return CholeskyCovTransform(rv.type.shape[-1])

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from conjugacy.analytic.by_name import ByName, ForColumns
-from conjugacy.analytic.linear.predictive import t_interval, t_positive
+from conjugacy.analytic.predictive import t_interval, t_positive
 from conjugacy.analytic.regression import Options, Regression, stated_sd
 from conjugacy.analytic.validation import positive_array
 from conjugacy.arrays import Array, Seed

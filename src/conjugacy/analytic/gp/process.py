@@ -23,7 +23,7 @@ from conjugacy.analytic.gp.conflict import process_conflict
 from conjugacy.analytic.gp.parser import parse_kernel
 from conjugacy.analytic.gp.search import Search, maximise_evidence
 from conjugacy.analytic.gp.wording import mean_in_words, tuning_notes
-from conjugacy.analytic.linear.predictive import PredictiveParts
+from conjugacy.analytic.predictive import PredictiveParts
 from conjugacy.analytic.regression import FactValues, Options, Regression, TableOutline, stated_sd
 from conjugacy.analytic.validation import finite, finite_array, positive
 from conjugacy.arrays import Array, Seed

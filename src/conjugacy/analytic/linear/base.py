@@ -14,7 +14,11 @@ from conjugacy.analytic.design_checks import Names, checked_rows, checked_weight
 from conjugacy.analytic.linear.conflict import find_conflict
 from conjugacy.analytic.linear.leave_one_out import LeaveOneOut, held_out
 from conjugacy.analytic.linear.noise import Noise
-from conjugacy.analytic.linear.predictive import (
+from conjugacy.analytic.linear.prior import GaussianPrior, StatedPrior
+from conjugacy.analytic.linear.propriety import ImproperPosterior, require_independent
+from conjugacy.analytic.linear.solution import Solution, combine, unconstrained
+from conjugacy.analytic.linear.summary import Summary, summarise
+from conjugacy.analytic.predictive import (
     PredictiveParts,
     plug_in,
     t_interval,
@@ -22,10 +26,6 @@ from conjugacy.analytic.linear.predictive import (
     t_positive,
     t_variance,
 )
-from conjugacy.analytic.linear.prior import GaussianPrior, StatedPrior
-from conjugacy.analytic.linear.propriety import ImproperPosterior, require_independent
-from conjugacy.analytic.linear.solution import Solution, combine, unconstrained
-from conjugacy.analytic.linear.summary import Summary, summarise
 from conjugacy.analytic.regression import FactValues, Regression
 from conjugacy.arrays import Array, Seed
 from conjugacy.distributions.frozen import Frozen, FrozenJoint

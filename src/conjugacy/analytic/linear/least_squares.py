@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from conjugacy.analytic.design_checks import Names, checked_design, checked_rows
 from conjugacy.analytic.linear.extra_precision import product
-from conjugacy.analytic.linear.predictive import plug_in
 from conjugacy.analytic.linear.propriety import EPS, require_independent
 from conjugacy.analytic.linear.summary import summarise, triangle
+from conjugacy.analytic.predictive import plug_in
 from conjugacy.analytic.validation import positive
 from conjugacy.arrays import Array
 from conjugacy.distributions.frozen import Frozen

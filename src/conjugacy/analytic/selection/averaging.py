@@ -9,7 +9,7 @@ from scipy import special
 
 from conjugacy.analytic.design_checks import checked_weights
 from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.predictive import t_interval, t_mean, t_variance
+from conjugacy.analytic.predictive import t_interval, t_mean, t_variance
 from conjugacy.arrays import Array
 from conjugacy.progress import progress
 

@@ -11,7 +11,7 @@ import numpy as np
 import pymc as pm
 
 from conjugacy import catalog
-from conjugacy.catalog.pair import Case, Pair, Problem
+from conjugacy.catalog import Case, Pair, Problem
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.harness.chains import data_named, required
 from conjugacy.harness.claims import blaming, is_distribution

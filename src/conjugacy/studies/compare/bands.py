@@ -9,7 +9,7 @@ from scipy.optimize.elementwise import find_root
 from scipy.special import ndtr, ndtri
 
 from conjugacy.arrays import Array
-from conjugacy.catalog.pair import Problem
+from conjugacy.catalog import Problem
 from conjugacy.errors import InputError
 from conjugacy.studies.paths import Path, strongest_path
 

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from conjugacy import catalog
 from conjugacy.analytic.design_checks import checked_weights
-from conjugacy.catalog.pair import Pair, Problem
+from conjugacy.catalog import Pair, Problem
 from conjugacy.errors import InputError
 from conjugacy.harness import Result, Sampler, check
 from conjugacy.printing import printable
 from conjugacy.records import plain
-from conjugacy.studies.compare.further_study import Study, study_for
+from conjugacy.studies.compare.further_study import Compared, Study, study_for
 from conjugacy.studies.compare.row_labels import readable_labels
 from conjugacy.studies.fit import add_log_likelihood, coefficients
 from conjugacy.studies.goodness_of_fit import FittedRows, GoodnessOfFit, judge_fit
@@ -191,7 +191,9 @@ def compare(
         names=names,
         warnings=posterior.warnings(names) if pair.is_regression else (),
         notes=posterior.notes() if pair.is_regression else (),
-        study=study_for(case, result, problem, names, own, labels, sampler, level),
+        study=study_for(
+            case.posterior, Compared(case, result, problem, names, own, labels, sampler, level)
+        ),
         path=path,
         level=level,
         row_labels=own,

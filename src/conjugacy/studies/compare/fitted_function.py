@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from conjugacy.analytic import GaussianProcess
 from conjugacy.analytic.gp.factors import column_groups, typical_row
-from conjugacy.analytic.gp.process import GaussianProcess
 from conjugacy.arrays import Array
 from conjugacy.catalog.regression.gaussian_process import with_nugget
 from conjugacy.studies.compare.distances import LEVEL

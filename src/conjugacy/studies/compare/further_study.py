@@ -1,14 +1,15 @@
 """The further study that `compare` makes of a tuned, approximate or Gaussian process posterior."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any
 
 from numpy.typing import NDArray
 
+from conjugacy.analytic import GaussianProcess, TunedRegression
 from conjugacy.analytic.approximate.base import Approximation
-from conjugacy.analytic.gp.process import GaussianProcess
-from conjugacy.analytic.tuned.regression import TunedRegression
-from conjugacy.catalog.pair import Case, Problem
+from conjugacy.catalog import Case, Problem
 from conjugacy.harness import Result
 from conjugacy.harness.chains import Sampler
 from conjugacy.studies.compare.approximation import ApproximationStudy, study_approximation
@@ -18,23 +19,38 @@ from conjugacy.studies.compare.tuning import TuningStudy
 type Study = ApproximationStudy | FunctionStudy | TuningStudy
 
 
-def study_for(
-    case: Case,
-    result: Result,
-    problem: Problem,
-    names: Sequence[str],
-    row_labels: NDArray[Any] | None,
-    labels: Mapping[str, str],
-    sampler: Sampler | None,
-    level: float,
-) -> Study | None:
-    """None for a posterior that needs no more than its verdict. `sampler` is for a second twin."""
-    posterior = case.posterior
-    if isinstance(posterior, Approximation):
-        return study_approximation(posterior, result, names, level)
-    if isinstance(posterior, GaussianProcess):
-        return FunctionStudy(posterior, names, case.exact)
-    if isinstance(posterior, TunedRegression):
-        assert row_labels is not None
-        return TuningStudy(posterior, problem, row_labels, labels, sampler, result.seed)
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """What `compare` has found, from which each further study takes what it needs."""
+
+    case: Case
+    result: Result
+    problem: Problem
+    names: Sequence[str]
+    row_labels: NDArray[Any] | None
+    labels: Mapping[str, str]
+    sampler: Sampler | None  # for a second twin
+    level: float
+
+
+@singledispatch
+def study_for(posterior: object, found: Compared) -> Study | None:
+    """None for a posterior that needs no more than its verdict."""
     return None
+
+
+@study_for.register
+def _approximation(posterior: Approximation, found: Compared) -> Study | None:
+    return study_approximation(posterior, found.result, found.names, found.level)
+
+
+@study_for.register
+def _function(posterior: GaussianProcess, found: Compared) -> Study:
+    return FunctionStudy(posterior, found.names, found.case.exact)
+
+
+@study_for.register
+def _tuning(posterior: TunedRegression, found: Compared) -> Study:
+    assert found.row_labels is not None
+    labels = found.row_labels, found.labels
+    return TuningStudy(posterior, found.problem, *labels, found.sampler, found.result.seed)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conjugacy import models
+from conjugacy.analytic import TunedRegression
 from conjugacy.analytic.design_checks import checked_design, checked_weights
-from conjugacy.analytic.tuned.regression import TunedRegression
 from conjugacy.analytic.tuned.surface import EvidenceSurface
 from conjugacy.arrays import Array
-from conjugacy.catalog.pair import Problem
+from conjugacy.catalog import Problem
 from conjugacy.harness import Health
 from conjugacy.harness.chains import Sampler, health_of
 from conjugacy.records import plain

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conjugacy.analytic import LinearRegression, Regression
-from conjugacy.analytic.linear.summary import Summary, summarise
+from conjugacy.analytic import LinearRegression, Regression, Summary, summarise
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.records import plain

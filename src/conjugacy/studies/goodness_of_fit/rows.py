@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from conjugacy.arrays import Array
 
 if TYPE_CHECKING:
-    from conjugacy.analytic.linear.summary import Summary
+    from conjugacy.analytic import Summary
 
 ROWS_DRAWN = 1_000
 MOST_RESPONSES = 3

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.evidence_mismatch import evidence_mismatch
-from conjugacy.analytic.linear.propriety import ImproperPosterior
-from conjugacy.analytic.linear.summary import summarise
-from conjugacy.analytic.selection.averaging import Average
-from conjugacy.analytic.selection.priors import restricted, settled
-from conjugacy.analytic.selection.subsets import all_subsets, require_enumerable
-from conjugacy.analytic.selection.tally import members
+from conjugacy.analytic import (
+    ImproperPosterior,
+    LinearRegression,
+    all_subsets,
+    evidence_mismatch,
+    summarise,
+)
+from conjugacy.analytic.selection import Average, members, require_enumerable, restricted, settled
 from conjugacy.arrays import Array
-from conjugacy.catalog.pair import Problem
+from conjugacy.catalog import Problem
 from conjugacy.errors import InputError, keyword
 from conjugacy.progress import progress
 from conjugacy.tables import Design, NewRows

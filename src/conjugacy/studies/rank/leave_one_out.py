@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conjugacy.arrays import Array
-from conjugacy.catalog.pair import Problem
+from conjugacy.catalog import Problem
 from conjugacy.progress import progress
 
 if TYPE_CHECKING:

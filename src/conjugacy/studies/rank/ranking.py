@@ -10,10 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conjugacy import tables
-from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.g_prior import GPriorRegression
-from conjugacy.analytic.selection.priors import require_rankable
-from conjugacy.analytic.selection.subsets import require_few_terms
+from conjugacy.analytic import GPriorRegression, LinearRegression
+from conjugacy.analytic.selection import require_few_terms, require_rankable
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.progress import progress

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from conjugacy import catalog
-from conjugacy.catalog.pair import Pair
+from conjugacy.catalog import Pair
 from conjugacy.errors import InputError
 from conjugacy.harness import (
     EXIT_CODES,

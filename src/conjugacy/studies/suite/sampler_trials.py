@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.catalog.pair import Case
+from conjugacy.catalog import Case
 from conjugacy.harness import Blame, Outcome, Row, check
 from conjugacy.harness.chains import Method
 from conjugacy.harness.density import LOCK, wrap
