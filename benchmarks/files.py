@@ -30,6 +30,16 @@ fit = sm.OLS(data["y"], sm.add_constant(data.drop(columns="y"))).fit()
 fit.bse
 print(fit.params.tolist())
 """
+GROUPS_SCRIPT = """
+import sys
+import pandas as pd
+from scipy import stats
+
+sums = pd.read_csv(sys.argv[1]).groupby("arm")[["won", "shown"]].sum()
+posteriors = stats.beta(1 + sums["won"], 1 + sums["shown"] - sums["won"])
+posteriors.interval(0.95)
+print(posteriors.mean().tolist())
+"""
 
 
 def write(path, rows):
@@ -37,9 +47,13 @@ def write(path, rows):
     X = rng.normal(size=(min(rows, DISTINCT_ROWS), COLUMNS - 1))
     frame = pd.DataFrame(X).add_prefix("x")
     frame["y"] = X @ rng.normal(size=COLUMNS - 1) + rng.normal(size=len(X))
-    header, body = frame.round(6).to_csv(index=False).split("\n", 1)
+    repeat(frame.round(6), path, rows)
+
+
+def repeat(frame, path, rows):
+    header, body = frame.to_csv(index=False).split("\n", 1)
     with path.open("w") as file:
-        file.writelines([f"{header}\n", *[body] * (rows // len(X))])
+        file.writelines([f"{header}\n", *[body] * (rows // len(frame))])
         file.flush()
         os.fsync(file.fileno())
 
@@ -70,9 +84,26 @@ def large(path, rows):
     np.testing.assert_allclose(means, params, rtol=1e-7)
     work = f"`fit`, {result['rows']:,} × {COLUMNS}"
     versus(work, ours, PEER, theirs, 2)
+    show_memory(work, memory, PEER, their_memory)
+
+
+def grouped(path, rows):
+    rng, size = np.random.default_rng(0), min(rows, DISTINCT_ROWS)
+    frame = pd.DataFrame({"arm": rng.choice([*"ABCD"], size), "shown": rng.integers(1, 50, size)})
+    repeat(frame.assign(won=rng.binomial(frame["shown"], 0.04)), path, rows)
+    options = ["--model", "binomial", "--trials", "shown", "--json"]
+    result, ours, memory = measured(*OURS, "fit", path, "won ~ arm", *options)
+    means, theirs, their_memory = measured(sys.executable, "-c", GROUPS_SCRIPT, path)
+    np.testing.assert_allclose([group["mean"] for group in result["groups"].values()], means)
+    work, peer = f"`fit`, {result['rows']:,} rows in 4 binomial groups", "pandas and SciPy"
+    print(f"| {work} | {ours:.2g} s | {peer}: {theirs:.2g} s | {theirs / ours:.2g}× | |")
+    show_memory(work, memory, peer, their_memory)
+
+
+def show_memory(work, memory, peer, their_memory):
     met = "met" if memory < 1 else "MISSED"
     print(
-        f"| {work}, memory | {memory:.2g} GB | {PEER}: {their_memory:.2g} GB "
+        f"| {work}, memory | {memory:.2g} GB | {peer}: {their_memory:.2g} GB "
         f"| {their_memory / memory:.3g}× | under 1 GB: {met} |"
     )
 
@@ -80,4 +111,6 @@ def large(path, rows):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         small(Path(folder, "small.csv"))
-        large(Path(folder, "large.csv"), int(sys.argv[1]) if sys.argv[1:] else 10_000_000)
+        rows = int(sys.argv[1]) if sys.argv[1:] else 10_000_000
+        large(Path(folder, "large.csv"), rows)
+        grouped(Path(folder, "groups.csv"), rows)

@@ -77,7 +77,7 @@ def _intervals(comparison: Comparison) -> Columns:
     labels = list(dict.fromkeys(label for label in means if label.startswith("w[")))
     return {
         heading: dict(zip(labels, np.ravel(found[end]).tolist(), strict=False))
-        for end, heading in interval_ends(comparison.level).items()
+        for end, heading in (interval_ends(comparison.level) | {"positive": "P(> 0)"}).items()
     }
 
 

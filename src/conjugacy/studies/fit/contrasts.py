@@ -13,8 +13,7 @@ from scipy.special import ndtr
 from conjugacy.arrays import Array
 
 _REACH = 7.5  # in normal scores; 3e-14 of the mass lies beyond it
-_GRID_POINTS = 4_000
-_NODES = 1_201
+FINE = 4_001  # points of a quadrature. Where a density jumps, they give five or six digits.
 _MOST_ATOMS = 200_000
 
 
@@ -38,9 +37,9 @@ class ScalarPosterior:
     def ppf(self, q: Any) -> Array:
         return self._frozen.ppf(q)
 
-    def nodes(self) -> tuple[Array, Array]:
+    def nodes(self, count: int) -> tuple[Array, Array]:
         """Points and weights for an expectation: the trapezoid rule in normal scores."""
-        z = np.linspace(-_REACH, _REACH, _NODES)
+        z = np.linspace(-_REACH, _REACH, count)
         weights = np.exp(-(z**2) / 2)
         return self.ppf(ndtr(z)), weights / weights.sum()
 
@@ -79,23 +78,23 @@ class _WholePosterior(ScalarPosterior):
     def ppf(self, q: Any) -> Array:
         return np.interp(q, self._below, self._edges)
 
-    def nodes(self) -> tuple[Array, Array]:
+    def nodes(self, count: int) -> tuple[Array, Array]:
         return self._atoms, self._masses
 
     def snapped(self, value: float) -> float:
         return float(round(value))
 
 
-def chances_largest(posteriors: Sequence[ScalarPosterior]) -> Array:
+def chances_largest(posteriors: Sequence[ScalarPosterior], points: int = FINE) -> Array:
     """Pᵢ = ∫ Πⱼ Fⱼ d log Fᵢ, the probability that each is the largest.
 
     H = Πⱼ Fⱼ is the distribution of the maximum. Each step's rise in H is shared out by the rises
     in log Fᵢ, which needs no density, and gives probabilities that sum to 1.
     """
-    scores = np.linspace(-_REACH, _REACH, max(_GRID_POINTS // len(posteriors), 31))
+    scores = np.linspace(-_REACH, _REACH, max(points // len(posteriors), 31))
     quantiles = np.array([posterior.ppf(ndtr(scores)) for posterior in posteriors])
     grid = np.unique(quantiles[np.isfinite(quantiles) & (quantiles >= quantiles[:, 0].max())])
-    grid = grid[np.unique(np.linspace(0, len(grid) - 1, _GRID_POINTS).astype(int))]
+    grid = grid[np.unique(np.linspace(0, len(grid) - 1, points).astype(int))]
     halved = np.insert(grid, range(1, len(grid)), (grid[1:] + grid[:-1]) / 2)
     logs = np.log(np.maximum([posterior.cdf(halved) for posterior in posteriors], 1e-300))
 
@@ -109,22 +108,22 @@ def chances_largest(posteriors: Sequence[ScalarPosterior]) -> Array:
 
 
 def difference_interval(
-    first: ScalarPosterior, second: ScalarPosterior, level: float
+    first: ScalarPosterior, second: ScalarPosterior, level: float, points: int = FINE
 ) -> tuple[float, float]:
     """The central interval of first − second, from P(A − B ≤ d) = E F_A(B + d)."""
     from scipy.optimize import brentq
 
     widths = [np.ptp(posterior.ppf([0.25, 0.75])) for posterior in (first, second)]
     if widths[0] < widths[1]:  # the average must be over the narrower, where F is smooth
-        lower, upper = difference_interval(second, first, level)
+        lower, upper = difference_interval(second, first, level, points)
         return -upper, -lower
-    points, weights = second.nodes()
+    nodes, weights = second.nodes(points)
     tails = [(1 - level) / 8, 1 - (1 - level) / 8]
     bracket = first.ppf(tails) - second.ppf(tails)[::-1]
 
     def quantile(share: float) -> float:
         def excess(d: float) -> float:
-            return weights @ first.cdf(points + d) - share
+            return weights @ first.cdf(nodes + d) - share
 
         return first.snapped(brentq(excess, *bracket, xtol=1e-10 * widths[0]))
 

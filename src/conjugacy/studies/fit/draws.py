@@ -80,7 +80,10 @@ def pair_draws(
         use, values = pair.table, dict[str, Any]()
         chain = use.chain(posterior) if use.chain else {use.variable: posterior.distribution()}
         for name, link in chain.items():
-            if values:  # a later link is a function of the variables before it
+            # A later link is a function of the variables before it. Scalars go in all at once.
+            if values and all(earlier.ndim == 1 for earlier in values.values()):
+                values[name] = link(*values.values()).rvs(random_state=rng)
+            elif values:
                 given = (link(*earlier) for earlier in zip(*values.values(), strict=True))
                 values[name] = np.array([each.rvs(random_state=rng) for each in given])
             else:

@@ -1,6 +1,7 @@
 """`fit`: a table and a formula in, a closed-form posterior out."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from numpy.typing import ArrayLike
@@ -101,10 +102,10 @@ def _regression(
 ) -> Fit:
     if prior and (reason := prior.why_not_alone()):
         raise InputError(reason)
-    words = prior and prior.words
+    words, kept = prior and prior.words, None
     if prior is None or prior.streams:
         parts = tables.batches(data, formula, weights=weights, every_row=every_row)
-        design, summary = summarised(parts)
+        design, summary, kept = summarised(parts)
         if prior is None:
             several = len(design.responses) > 1
             prior = (
@@ -119,7 +120,7 @@ def _regression(
         )
         design = design if prior.has_coefficients else design.as_inputs()
         posterior = prior.update(design.X, design.y, weights=design.weights, **_labels(design))
-    return Fit.of(posterior, design, prior=str(words), level=level, seed=seed)
+    return replace(Fit.of(posterior, design, prior=str(words), level=level, seed=seed), kept=kept)
 
 
 def _labels(design: tables.Design) -> dict[str, tuple[str, ...]]:

@@ -18,7 +18,12 @@ from conjugacy.arrays import Array
 from conjugacy.catalog import Pair
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.records import plain
-from conjugacy.studies.fit.contrasts import ScalarPosterior, chances_largest, difference_interval
+from conjugacy.studies.fit.contrasts import (
+    FINE,
+    ScalarPosterior,
+    chances_largest,
+    difference_interval,
+)
 from conjugacy.studies.fit.displayed import Displayed
 from conjugacy.studies.fit.draws import pair_draws
 from conjugacy.studies.fit.estimates import Predictions, notes_on
@@ -352,14 +357,15 @@ def _contrast(by: Mapping[str, ScalarPosterior], level: float, ordered: bool) ->
         for (group, own), chance in zip(by.items(), largest, strict=True)
     }
     pairs = list(combinations(by, 2))[: None if len(by) <= _ALL_PAIRS_UP_TO else len(by) - 1]
+    points = FINE if len(pairs) <= 20 else FINE // 10
     differences = [
         GroupDifference(
             later,
             earlier,
             plain(by[later].mean - by[earlier].mean),
             plain(math.hypot(by[later].sd, by[earlier].sd)),
-            *difference_interval(by[later], by[earlier], level),
-            float(chances_largest([by[later], by[earlier]])[0]),
+            *difference_interval(by[later], by[earlier], level, points),
+            float(chances_largest([by[later], by[earlier]], points)[0]),
         )
         for earlier, later in (pairs if ordered else [])
     ]
