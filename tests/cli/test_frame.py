@@ -33,7 +33,7 @@ def test_fit_loads_neither_pymc_nor_matplotlib():
 
 def test_a_verdict_without_a_report_loads_no_matplotlib():
     loaded = loaded_by("compare", "--json")
-    assert "nutpie" in loaded and not loaded & {"arviz", "matplotlib"}
+    assert "nutpie._lib" in loaded and not loaded & {"arviz", "matplotlib"}
 
 
 def test_the_overview_lists_every_command(run):

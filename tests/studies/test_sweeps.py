@@ -30,12 +30,12 @@ def right(X, y, m, S, noise):
 
 
 def test_a_right_derivation_holds_from_one_row_to_thousands_on_one_structure(regression):
-    before = set(structure._structures)
+    before = set(structure._graphs)
     result = sweep(regression, right, seed=0)
     assert result.verdict == "pass", result
     assert {t.rows for t in result.trials} >= {1, 3, 2000}
     assert {t.scales for t in result.trials} == {"ordinary", "extreme"}
-    assert len(set(structure._structures) - before) <= 1
+    assert len(set(structure._graphs) - before) <= 1
 
 
 @pytest.mark.parametrize(

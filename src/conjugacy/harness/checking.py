@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from conjugacy.errors import InputError
-from conjugacy.harness.chains import Sampler, supplied
+from conjugacy.harness.chains import Rounds, Sampler, supplied
 from conjugacy.harness.claims import Predictive
 from conjugacy.harness.density import LOCK, Density, density_of, sparing_threads
 from conjugacy.harness.entries import EvidenceEntry, PlainClaim, PredictiveEntry, claim_of
@@ -31,7 +31,7 @@ def check(
     idata: Any = None,
     sample_from: Any = None,
     approximate: bool = False,
-    sample: bool = True,
+    sample: bool | None = None,
     exact: bool = True,
     tolerance: float = 0.0,
     sampler: Sampler | None = None,
@@ -51,11 +51,13 @@ def check(
         sample_from: An equivalent model that is easier for NUTS. It has each free variable of
             `model` under the same name, free or as a Deterministic.
         approximate: The claim is an approximation; measure it, but do not judge it.
-        sample, exact: Turn either check off.
+        sample: By default, slow samplers run only if the exact check leaves an entry open. True
+            always draws, and False turns the sampled check off.
+        exact: False turns the exact check off.
         tolerance: Slack in the log density, for a claim typed with rounded numbers.
         seed: Replays a run. By default one is drawn, and reported.
     """
-    _require_sound(sample, exact, idata, tolerance, sampler)
+    _require_sound(sample is None or bool(sample), exact, idata, tolerance, sampler)
     seed = chosen_seed(seed)
     if new_data is not None and not predictive:
         raise InputError("new_data is only of use to a predictive; pass predictive= too.")
@@ -82,9 +84,10 @@ def check(
         witness = Witness()
         if idata is not None:
             witness = SuppliedDraws(supplied(idata, density, names), density)
-        elif sample and (sample_from is not None or density.for_sampler):
+        elif (sample is None or sample) and (sample_from is not None or density.for_sampler):
             source, rng = _stand_in(sample_from, density), np.random.default_rng(seed).spawn(1)[0]
-            witness = OwnChains(density, source, names, sampler or Sampler(), rng, exact)
+            rounds = Rounds(source.for_sampler, sampler or Sampler(), rng)
+            witness = OwnChains(density, source, names, rounds, exact, bool(sample))
         with sparing_threads(density):
             options = {"exact": exact, "approximate": approximate, "slack": tolerance, "seed": seed}
             return run(density, about, claimed, witness, **options)  # type: ignore[arg-type]
@@ -113,6 +116,8 @@ def _require_sound(sample: bool, exact: bool, idata: Any, tolerance: float, samp
 
 def _stand_in(model: Any, density: Density) -> Density:
     source = density if model is None else density_of(model)
+    if source.for_sampler is None:
+        raise InputError("sample_from must be a PyMC model, since no other can be sampled.")
     for name in density.free:
         if source.shapes.get(name) != density.shapes[name]:
             raise InputError(

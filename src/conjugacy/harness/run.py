@@ -42,7 +42,7 @@ def run(
     heard = witness.testify(
         partial(_against_draws, {} if approximate else drawable, scoring),
         refuted=[c for c in claimed if by_exact[c].outcome == "fail"],
-        needed=any(j.outcome != "pass" and c.kind != "marginal" for c, j in drawable.items()),
+        needed=any(j.outcome != "pass" for j in drawable.values()),
     )
     judged = {c: (by_exact[c], _drawn(c, heard) if c in drawable else Judgement()) for c in claimed}
     why = {c: explanation for c in claimed if (explanation := explained(*judged[c]))}

@@ -5,11 +5,9 @@ from .health import diagnostics as diagnostics
 from .health import health_of as health_of
 from .methods import Draw as Draw
 from .methods import Method as Method
-from .methods import data_named as data_named
 from .methods import method_of as method_of
 from .methods import methods_of as methods_of
 from .methods import require_settings as require_settings
-from .methods import required as required
 from .monte_carlo_error import Tests as Tests
 from .monte_carlo_error import Worst as Worst
 from .monte_carlo_error import ess as ess
@@ -17,6 +15,8 @@ from .monte_carlo_error import mcse as mcse
 from .monte_carlo_error import rank_scores as rank_scores
 from .monte_carlo_error import widening as widening
 from .monte_carlo_error import worst as worst
+from .rounds import Rounds as Rounds
+from .rounds import draw_carefully as draw_carefully
 from .sampler import MAX_STATES as MAX_STATES
-from .sampler import CannotStart as CannotStart
 from .sampler import Sampler as Sampler
+from .starts import CannotStart as CannotStart

@@ -1,81 +1,78 @@
-"""Draws as ArviZ's tree, with PyMC's posterior predictive."""
+"""Draws as ArviZ's tree, with the posterior predictive and the data as they were checked."""
 
-import logging
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pymc as pm
-import xarray as xr
-from pytensor.graph import ancestors
 
 from conjugacy.harness.chains.draws import Draws
-from conjugacy.harness.density import LOCK
-from conjugacy.harness.density.pymc import INTERPRETED, PyMCDensity
+from conjugacy.harness.density import Density
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _MOST_SIMULATED_VALUES = 20_000_000  # past this, the posterior predictive is of thinned draws
 
 
 def as_tree(
-    density: PyMCDensity, draws: Draws, predictions: Mapping[str, Any], seed: int
-) -> xr.DataTree:
+    density: Density, draws: Draws, predictions: Mapping[str, Any], seed: int
+) -> "xr.DataTree":
+    import xarray as xr
+
+    whole = set(density.free) <= set(draws.values)
+    points = density.with_deterministics(draws.points) if whole else draws.points
+    groups = {"posterior": _dataset(draws.holding(points).values, density)}
+    if draws.diverging is not None:
+        groups["sample_stats"] = _dataset({"diverging": draws.diverging}, density)
+    if whole and (predictive := _posterior_predictive(density, draws, seed)) is not None:
+        groups["posterior_predictive"] = predictive
+        groups["observed_data"] = _dataset(density.observed, density, drawn=False)
+        if density.inputs:
+            groups["constant_data"] = _dataset(density.inputs, density, drawn=False)
+    if predictions:
+        groups["predictions"] = _dataset(predictions, None)
+    return xr.DataTree.from_dict(groups)
+
+
+def _posterior_predictive(density: Density, draws: Draws, seed: int) -> "xr.Dataset | None":
+    if not density.observed or density.for_sampler is None:
+        return None
+    values = np.prod(draws.shape) * sum(np.size(y) for y in density.observed.values())
+    step = int(-(-values // _MOST_SIMULATED_VALUES)) or 1
+    some = Draws({name: v[:, ::step] for name, v in draws.values.items()}, draws.sampler)
+    try:
+        drawn = density.for_sampler.replicated(some.points, np.random.default_rng(seed))
+    except (NotImplementedError, TypeError, ValueError):  # PyMC scores what it cannot always draw
+        return None
+    if ignored := density.for_sampler.potentials_on_observed:
+        warnings.warn(
+            f"The posterior predictive ignores the Potential '{ignored[0]}'.", stacklevel=2
+        )
+    labels = np.arange(draws.shape[1])[::step]
+    return _dataset(some.holding(drawn).values, density).assign_coords(draw=labels)
+
+
+def _dataset(
+    values: Mapping[str, Any], density: Density | None, drawn: bool = True
+) -> "xr.Dataset":
+    """Copies of the values, with the names and labels of the model's axes where they fit."""
     import arviz as az
 
-    groups = {
-        "posterior": density.with_deterministics(draws.points)
-        if _whole(density, draws)
-        else draws.points
-    }
-    groups["posterior"] = dict(draws.holding(groups["posterior"]).values)
-    if draws.diverging is not None:
-        groups["sample_stats"] = {"diverging": draws.diverging}
-    with LOCK, _data_as_checked(density):
-        coords, dims = pm.backends.arviz.coords_and_dims_for_inferencedata(density.model)
-        tree = az.from_dict(groups, coords=coords, dims=dims)
-        if density.observed and _whole(density, draws):
-            values = np.prod(draws.shape) * sum(np.size(y) for y in density.observed.values())
-            step = int(-(-values // _MOST_SIMULATED_VALUES)) or 1
-            posterior = tree["posterior"].to_dataset().isel(draw=slice(None, None, step))
-            # PyMC can score some likelihoods that it cannot draw from; the draws are still wanted.
-            with suppress(NotImplementedError, TypeError):
-                tree.update(_posterior_predictive(density, posterior, seed).children)
-    if predictions:
-        tree["predictions"] = az.dict_to_dataset(dict(predictions))
-    return tree
+    dims, coords = {}, {}
+    for name, value in values.items():
+        axes = density.axes(name) if density else {}
+        shape = np.shape(value)[2 * drawn :]
+        if len(axes) == len(shape) and None not in axes:
+            dims[name] = list(axes)
+            for (dim, labels), length in zip(axes.items(), shape, strict=True):
+                if labels is not None and len(labels) == length:
+                    coords[dim] = _index(labels)
+    copies = {name: np.array(value) for name, value in values.items()}
+    sample_dims = ["chain", "draw"] if drawn else []
+    return az.dict_to_dataset(copies, coords=coords, dims=dims, sample_dims=sample_dims)
 
 
-def _posterior_predictive(density: PyMCDensity, posterior: xr.Dataset, seed: int) -> xr.DataTree:
-    s = density.graph
-    with warnings.catch_warnings():
-        if not set(ancestors(s.potentials)) & set(s.observed):  # then they are in the draws already
-            warnings.filterwarnings("ignore", "The effect of Potentials")
-        return pm.sample_posterior_predictive(
-            posterior,
-            model=density.model,
-            freeze_vars=list(density.free),
-            random_seed=seed,
-            progressbar=False,
-            compile_kwargs={"mode": INTERPRETED},
-        )
-
-
-def _whole(density: PyMCDensity, draws: Draws) -> bool:
-    return set(density.free) <= set(draws.values)
-
-
-@contextmanager
-def _data_as_checked(density: PyMCDensity) -> Iterator[None]:
-    """The user may have called `pm.set_data` since. PyMC's log line is silenced meanwhile."""
-    now = [v.get_value(borrow=True) for v in density.shared]
-    logger = logging.getLogger("pymc.sampling.forward")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        for variable, value in zip(density.shared, density.data, strict=True):
-            variable.set_value(value, borrow=True)
-        yield
-    finally:
-        logger.disabled = was_disabled
-        for variable, value in zip(density.shared, now, strict=True):
-            variable.set_value(value, borrow=True)
+def _index(labels: Any) -> Any:
+    """PyMC holds labels as a tuple, which xarray would read as (dims, values)."""
+    return np.array(labels) if np.ndim(labels) == 1 else np.fromiter(labels, object)

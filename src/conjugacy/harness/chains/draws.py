@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from conjugacy.errors import InputError
-from conjugacy.harness.density import Density
+from conjugacy.harness.density import Density, Points
 
 _FEWEST_DRAWS = 20
 
@@ -20,6 +20,18 @@ class Draws:
     sampler: str
     diverging: Any = None  # (chain, draw), where the sampler says
     steps: float = 0.0  # gradients per draw, on average
+
+    @staticmethod
+    def of(
+        points: Points, chains: int, sampler: str, diverging: Any = None, steps: float = 0.0
+    ) -> "Draws":
+        """From values whose chains are laid end to end."""
+        values = {n: v.reshape(chains, len(v) // chains, *v.shape[1:]) for n, v in points.items()}
+        return Draws(values, sampler, diverging, steps)
+
+    @property
+    def are_supplied(self) -> bool:
+        return self.sampler == "supplied"
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -39,8 +51,7 @@ class Draws:
 
     def holding(self, points: Mapping[str, Any]) -> "Draws":
         """These chains with other values, given end to end."""
-        values = {n: v.reshape(*self.shape, *v.shape[1:]) for n, v in points.items()}
-        return Draws(values, self.sampler, self.diverging, self.steps)
+        return Draws.of(points, self.shape[0], self.sampler, self.diverging, self.steps)
 
 
 def supplied(idata: Any, density: Density, needed: Iterable[str]) -> Draws:
@@ -60,7 +71,7 @@ def supplied(idata: Any, density: Density, needed: Iterable[str]) -> Draws:
         sizes = ", ".join(f"{n}: {v.shape[0]} × {v.shape[1]}" for n, v in values.items())
         raise InputError(f"The variables in idata differ in chains × draws ({sizes}).")
     stats = idata["sample_stats"] if "sample_stats" in idata else {}  # noqa: SIM401
-    diverging = np.asarray(stats["diverging"]) if "diverging" in stats else None
+    diverging = np.array(stats["diverging"]) if "diverging" in stats else None
     draws = Draws(values, "supplied", diverging)
     return draws.holding(density.with_deterministics(draws.points, only=set(needed) - set(values)))
 
@@ -68,7 +79,7 @@ def supplied(idata: Any, density: Density, needed: Iterable[str]) -> Draws:
 def _chains(name: str, array: Any, density: Density) -> Any:
     if {"chain", "draw"} <= set(getattr(array, "dims", ())):
         array = _in_model_order(array.transpose("chain", "draw", ...), name, density)
-    values, shape = np.asarray(array, float), density.shapes[name]
+    values, shape = np.array(array, float), density.shapes[name]
     if values.ndim == len(shape) + 1:
         values = values[None]
     if values.ndim < 2 or values.shape[2:] != shape:

@@ -5,11 +5,14 @@ import numpy as np
 from conjugacy.arrays import Array
 from conjugacy.harness.chains.draws import Draws
 from conjugacy.harness.chains.monte_carlo_error import ess, rank_scores
+from conjugacy.harness.density import Density, repeated, take
 from conjugacy.harness.result import Health
 
 MAX_RHAT = 1.01
 MIN_ESS = 400
 MAX_DIVERGENT = 0.001  # as a fraction of the draws
+
+_MOST_MOVED = 64  # components
 
 
 def diagnostics(columns: Array, chains: int) -> tuple[Array, Array, Array]:
@@ -31,14 +34,14 @@ def diagnostics(columns: Array, chains: int) -> tuple[Array, Array, Array]:
     return rhat, ess(shaped(z)), np.minimum(*tails)
 
 
-def health_of(draws: Draws, discrete: set[str]) -> Health:
+def health_of(draws: Draws, density: Density | None = None) -> Health:
+    """Without the `density`, every variable is taken to be continuous."""
     chains, length = draws.shape
     total = chains * length
     points = {name: values.reshape(total, -1) for name, values in draws.points.items()}
     moving = {name: np.ptp(values, axis=0) > 0 for name, values in points.items()}
-    problems = [
-        f"{name} never moves" for name in points if name not in discrete and not moving[name].any()
-    ]
+    still = [name for name in points if not moving[name].any()]
+    problems = [f"{name} never moves" for name in still if _should_move(name, draws, density)]
     columns = np.hstack([values[:, moving[name]] for name, values in points.items()])
     rhat, bulk, tail = 1.0, float(total), float(total)
     if not np.isfinite(columns).all():
@@ -57,3 +60,25 @@ def health_of(draws: Draws, discrete: set[str]) -> Health:
     if divergences > MAX_DIVERGENT * total:
         problems.append(f"{divergences:,} of {total:,} draws diverged")
     return Health(draws.sampler, chains, total, rhat, bulk, tail, divergences, tuple(problems))
+
+
+def _should_move(name: str, draws: Draws, density: Density | None) -> bool:
+    """A discrete variable may rightly stay, if its neighbours are possible but far less likely.
+
+    If none is possible, a sampler that takes small steps cannot tell whether other states are.
+    """
+    if draws.sampler == "enumeration":
+        return False
+    if density is None or np.asarray(density.centre[name]).dtype.kind == "f":
+        return True
+    if name not in density.free or not set(density.free) <= set(draws.values):
+        return False
+    point = take({n: draws.points[n] for n in density.free}, -1)
+    size, total = np.size(point[name]), np.prod(draws.shape)
+    moved = np.unique(np.linspace(0, size - 1, _MOST_MOVED).astype(int))
+    steps = np.zeros((1 + 2 * len(moved), size), int)
+    steps[np.arange(1, len(steps)), np.repeat(moved, 2)] = np.tile([-1, 1], len(moved))
+    values = point[name] + steps.reshape(-1, *np.shape(point[name]))
+    here, *around = density.logp(repeated(point, len(steps)) | {name: values})
+    odds = np.exp(np.nan_to_num(np.array(around) - here, nan=-np.inf))
+    return not (np.isfinite(here) and np.isfinite(around).any() and odds.sum() * total < 20)

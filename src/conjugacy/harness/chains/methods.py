@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from conjugacy.errors import InputError
 from conjugacy.harness.chains.draws import Draws, supplied
 from conjugacy.harness.chains.sampler import Sampler
-from conjugacy.harness.names import require_known
+from conjugacy.harness.chains.starts import near_the_start
+from conjugacy.harness.claims import data_for
 
 if TYPE_CHECKING:
     from conjugacy.harness.density.pymc import PyMCDensity
@@ -41,13 +43,28 @@ class Method:
         if self.kind == "nutpie":
             Sampler(draws=20, tune=20, chains=1).run(density, np.random.default_rng(0))
             return self.settings.run
-        from conjugacy.harness.chains import pymc_steps
+        size = {"chains": self.settings.chains, "draws": self.settings.draws}
+        if self.kind == "advi":
+            from conjugacy.harness.chains.advi import Advi
 
-        return pymc_steps.SAMPLERS[self.kind](density, self.settings)
+            return partial(Advi(density.model).sample, **size)
+        from conjugacy.harness.chains.pymc_steps import StepMethod
+
+        accept = self.settings.target_accept
+        model = density.model
+        step = (
+            StepMethod.nuts(model, accept) if self.kind == "pymc" else StepMethod.metropolis(model)
+        )
+
+        def draw(density: "PyMCDensity", rng: np.random.Generator, **size: int) -> Draws:
+            return step.sample(density, near_the_start(density, size["chains"], rng), rng, **size)
+
+        draw(density, np.random.default_rng(0), chains=1, draws=1, tune=0)  # Numba compiles now
+        return partial(draw, **size, tune=self.settings.tune)
 
     def _call(self, density: "PyMCDensity", rng: np.random.Generator) -> Draws:
         assert self.function is not None
-        data = data_named(required(self.function)[2:], density, f"The sampler {self.name}")
+        data = data_for(self.function, density, f"The sampler {self.name}", skip=2)
         drawn = self.function(density.model, int(rng.integers(2**31)), **data)
         return supplied(drawn, density, density.free)
 
@@ -86,20 +103,3 @@ def methods_of(samplers: Any, settings: Sampler) -> list[Method]:
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two samplers are named {twice[0]}. Give each its own name.")
     return methods
-
-
-def required(function: Callable[..., Any]) -> list[str]:
-    """The names of a function's parameters that have no default."""
-    return [
-        p.name
-        for p in inspect.signature(function).parameters.values()
-        if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    ]
-
-
-def data_named(names: list[str], density: "PyMCDensity", who: str) -> dict[str, Any]:
-    """Copies of the model's observed values and `pm.Data` that go by these names."""
-    held = {v.name: v.get_value(borrow=True) for v in density.model.data_vars} | density.observed
-    for name in names:
-        require_known(name, held, f"{who} takes", "observed variable or pm.Data")
-    return {name: np.array(held[name])[()] for name in names}

@@ -1,6 +1,7 @@
 from . import ancestral as ancestral
 from . import laws as laws
 from .arguments import BoundFunction as BoundFunction
+from .arguments import data_for as data_for
 from .arguments import names_taken as names_taken
 from .arguments import own_copy as own_copy
 from .blame import blaming as blaming

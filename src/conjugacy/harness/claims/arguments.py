@@ -50,6 +50,15 @@ def own_copy(value: Any) -> Any:
     return np.array(value)[()]
 
 
+def data_for(
+    function: Callable[..., Any], density: Density, who: str, skip: int = 0
+) -> dict[str, Any]:
+    """The arguments of a function of the model's data alone. `**others` receives them all."""
+    data, kind = {**density.observed, **density.inputs}, "observed variable or pm.Data"
+    taken = names_taken(function, data, who, kind=kind, rest=data, skip=skip)
+    return {key: own_copy(data[name]) for key, name in taken.items()}
+
+
 class BoundFunction:
     """A user's function of a model's data and variables, to be called at a point.
 

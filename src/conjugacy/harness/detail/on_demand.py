@@ -53,15 +53,9 @@ class OnDemand:
     def idata(self) -> Any:
         if self.draws is None:
             return None
-        if self.density.for_sampler is None:
-            import arviz as az
-
-            return az.from_dict({"posterior": dict(self.draws.values)})
         simulated = {p.name: p.simulate(self.draws.points, self.seed) for p in self.predictives}
         simulated = {name: y for name, y in simulated.items() if y is not None}
-        return as_tree(
-            self.density.for_sampler, self.draws, self.draws.holding(simulated).values, self.seed
-        )
+        return as_tree(self.density, self.draws, self.draws.holding(simulated).values, self.seed)
 
     @cached_property
     def detail(self) -> Detail:

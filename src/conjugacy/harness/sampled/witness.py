@@ -6,10 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from conjugacy.harness.chains import MAX_STATES, CannotStart, Draws, Sampler, health_of
-from conjugacy.harness.density import Density, every_state
+from conjugacy.harness.chains import CannotStart, Draws, Rounds, health_of
+from conjugacy.harness.density import Density
 from conjugacy.harness.judgement import Judgement
 from conjugacy.harness.result import Health
 
@@ -40,7 +38,7 @@ class Witness:
         return None
 
     def testify(self, judge: Judge, refuted: Collection[Any], needed: bool) -> Testimony:
-        """`refuted` entries need no second opinion; if `needed`, the verdict rests on the draws."""
+        """`refuted` entries need no second opinion; if `needed`, some entry rests on the draws."""
         return Testimony()
 
 
@@ -63,52 +61,42 @@ class OwnChains(Witness):
     density: Density
     source: Density
     names: Collection[str]
-    sampler: Sampler
-    rng: np.random.Generator
+    rounds: Rounds
     optional: bool  # whether the exact check can give a verdict if the chains cannot start
-
-    def _draw(self, sampler: Sampler) -> Draws:
-        free = self.density.free
-        draws = sampler.run(self.source.for_sampler, self.rng)
-        points = self.source.with_deterministics(draws.points, only=free)
-        points = {name: points[name] for name in free}
-        return draws.holding(self.density.with_deterministics(points, only=self.names))
-
-    @cached_property
-    def _first(self) -> Testimony:
-        try:
-            return Testimony(self._draw(self.sampler))
-        except CannotStart as error:
-            if not self.optional:
-                raise
-            nan = math.nan
-            return Testimony(
-                None, Health("NUTS", 0, 0, nan, nan, nan, 0, (str(error).rstrip("."),))
-            )
+    insisted: bool  # whether the user asked for draws even where no verdict needs them
 
     def first_draws(self) -> Draws | None:
-        return self._first.draws
+        return self._first.draws if self.insisted or self.rounds.are_quick else None
 
     def testify(self, judge: Judge, refuted: Collection[Any], needed: bool) -> Testimony:
-        density, first = self.density, self._first.draws
-        if first is None or (not needed and every_state(density, density.free, MAX_STATES)):
+        needed = needed and not refuted
+        if not (needed or self.insisted or self.rounds.are_quick):
+            return Testimony()
+        draws = self._first.draws
+        if draws is None or (not needed and draws.sampler == "enumeration"):
             return self._first  # or the exact check has been through every state of the draws
-        latest = _heard(first, density, judge, ALPHA)
-        suspects, longer, retries = set(refuted), self.sampler.longer(density.for_sampler), 0
+        if needed:
+            draws = self._or_else(self.rounds.spread_out, draws)
+        latest = _heard(draws, self.density, judge, ALPHA)
+        suspects, retries = set(refuted), 0
         for _ in range(0 if refuted else _MOST_ROUNDS - 1):
             assert latest.draws and latest.health
             if not latest.health.healthy:
-                if not needed and (retries or latest.draws.steps > _CHEAP_STEPS):
+                affordable = self.insisted and not retries and latest.draws.steps <= _CHEAP_STEPS
+                if not (needed or affordable):
                     break
-                longer, retries = longer.more_careful(latest.draws), retries + 1
+                again, retries = self.rounds.more_careful, retries + 1
             else:
-                doubts = {entry for entry, j in latest.judgements.items() if j.outcome != "pass"}
-                if doubts <= suspects or any(
-                    latest.judgements[e].outcome == "fail" for e in doubts & suspects
-                ):
+                outcomes = {entry: j.outcome for entry, j in latest.judgements.items()}
+                sure = ("pass", "skipped") if needed else ("pass", "skipped", "inconclusive")
+                doubts = {entry for entry, outcome in outcomes.items() if outcome not in sure}
+                if doubts <= suspects or any(outcomes[e] == "fail" for e in doubts & suspects):
                     break
-                suspects = doubts
-            latest = _heard(self._draw(longer), density, judge, ALPHA)
+                again = self.rounds.longer
+            if (draws := self._or_else(again, latest.draws)) is latest.draws:
+                break
+            suspects = doubts if latest.health.healthy else suspects
+            latest = _heard(draws, self.density, judge, ALPHA)
         note = "one round of draws disagrees, and no second one bears that out"
         once = {
             entry: replace(j, outcome="inconclusive", note=note)
@@ -117,7 +105,30 @@ class OwnChains(Witness):
         }
         return replace(latest, judgements={**latest.judgements, **once})
 
+    @cached_property
+    def _first(self) -> Testimony:
+        try:
+            return Testimony(self._completed(self.rounds.first()))
+        except CannotStart as error:
+            if not self.optional:
+                raise
+            nan, why = math.nan, str(error).rstrip(".")
+            return Testimony(None, Health("none", 0, 0, nan, nan, nan, 0, (why,)))
+
+    def _or_else(self, draw: Callable[[], Draws], before: Draws) -> Draws:
+        """A later round that cannot run leaves the draws that there were."""
+        try:
+            return self._completed(draw())
+        except CannotStart:
+            return before
+
+    def _completed(self, draws: Draws) -> Draws:
+        free = self.density.free
+        points = self.source.with_deterministics(draws.points, only=free)
+        points = {name: points[name] for name in free}
+        return draws.holding(self.density.with_deterministics(points, only=self.names))
+
 
 def _heard(draws: Draws, density: Density, judge: Judge, alpha: float) -> Testimony:
-    health = health_of(draws, density.discrete)
+    health = health_of(draws, density)
     return Testimony(draws, health, judge(draws, alpha) if health.healthy else {})

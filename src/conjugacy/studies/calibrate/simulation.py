@@ -15,7 +15,7 @@ from pytensor.tensor.shape import Shape, Shape_i
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.harness.density import Points, repeated
-from conjugacy.harness.density.pymc import Program, PyMCDensity, total
+from conjugacy.harness.density.pymc import ModelData, Program, PyMCDensity
 from conjugacy.harness.exact import with_tolerance
 
 IMPROPER = "Calibration draws the parameters from their prior, so it needs a proper one"
@@ -70,16 +70,15 @@ class Simulator:
                 )
             holder.set_value(value)
         density = copy.copy(self.density)
-        density.data = [v.get_value(borrow=True) for v in density.shared]
+        density.held = ModelData.of(density.model, density.held.found)
         density.observed = dict(observed)
         return density
 
 
 def log_likelihood(density: PyMCDensity, points: Points) -> Array:
     """log p(y | θ) at each point; −inf where θ is impossible."""
-    s = density.graph
-    program = s.once("log likelihood", lambda: s.program([total(s.terms()[len(s.free) :])]))
-    values = density.run(program, points)[0]
+    factors = density.factors(points, density.observed).values()
+    values = sum(factor.reshape(len(factor), -1).sum(axis=1) for factor in factors)
     return np.where(np.isnan(values), -np.inf, values)
 
 

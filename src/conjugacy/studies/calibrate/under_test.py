@@ -1,6 +1,5 @@
 """What `calibrate` was given, as a model to simulate from and a posterior to rank the truth in."""
 
-import inspect
 import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -13,8 +12,7 @@ import pymc as pm
 from conjugacy import catalog
 from conjugacy.catalog import Case, Pair, Problem
 from conjugacy.errors import InputError, require_at_most
-from conjugacy.harness.chains import data_named, required
-from conjugacy.harness.claims import blaming, is_distribution
+from conjugacy.harness.claims import blaming, data_for, is_distribution, names_taken
 from conjugacy.harness.density import repeated
 from conjugacy.harness.density.pymc import PyMCDensity
 from conjugacy.studies.calibrate.simulation import IMPROPER, Simulator
@@ -108,22 +106,18 @@ def _from_model(model: pm.Model, *claims: Any, **options: Any) -> Subject:
     if claim is None:
         return Subject("Your model", model, None)
     simulator = Simulator(model)
+    density = simulator.density
+    data = [*density.observed, *density.inputs]
     if callable(claim):
-        names = _arguments(claim, simulator.density)
-        _require_simulated(names, simulator)
-        return Subject("Your model", model, partial(_called, claim, names))
+        kind, offered = "observed variable or pm.Data", sorted(simulator.simulated & {*data})
+        taken = names_taken(claim, data, "The claim", kind=kind, rest=offered)
+        _require_simulated(list(taken.values()), simulator)
+        return Subject("Your model", model, partial(_called, claim, simulator.stale))
     held = claim.values() if isinstance(claim, Mapping) else ()
     functions = [f for f in held if callable(f) and not is_distribution(f)]
-    _require_simulated([name for f in functions for name in required(f)], simulator)
+    every = [names_taken(f, [*data, *density.shapes], "The claim") for f in functions]
+    _require_simulated([name for taken in every for name in taken.values()], simulator)
     return Subject("Your model", model, lambda density: claim)
-
-
-def _arguments(function: Callable[..., Any], density: PyMCDensity) -> list[str]:
-    """The data that a function names. An observed variable counts even if it has a default."""
-    parameters = inspect.signature(function).parameters
-    takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    observed = [name for name in density.observed if takes_all or name in parameters]
-    return list(dict.fromkeys([*required(function), *observed]))
 
 
 def _require_simulated(names: list[str], simulator: Simulator) -> None:
@@ -140,7 +134,7 @@ def _require_simulated(names: list[str], simulator: Simulator) -> None:
         )
 
 
-def _called(function: Callable[..., Any], names: list[str], density: PyMCDensity) -> Any:
-    data = data_named(names, density, "The claim")
+def _called(function: Callable[..., Any], stale: set[str], density: PyMCDensity) -> Any:
+    data = data_for(function, density, "The claim")
     with blaming("The claim"):
-        return function(**data)
+        return function(**{name: value for name, value in data.items() if name not in stale})

@@ -15,7 +15,7 @@ from conjugacy.analytic.tuned.surface import EvidenceSurface
 from conjugacy.arrays import Array
 from conjugacy.catalog import Problem
 from conjugacy.harness import Health
-from conjugacy.harness.chains import Sampler, health_of
+from conjugacy.harness.chains import Sampler, draw_carefully
 from conjugacy.records import plain
 from conjugacy.studies.compare.distances import Distance, distance, in_words
 
@@ -80,10 +80,7 @@ class TuningStudy:
             flat_intercept=tuned.flat_intercept,
             reduced=True,
         )
-        draws = self.sampler.draw(twin, self.seed)
-        if not (health := health_of(draws, set())).healthy:
-            draws = self.sampler.more_careful(draws).draw(twin, self.seed + 1)
-            health = health_of(draws, set())
+        draws, health = draw_carefully(twin, self.sampler, self.seed)
         found = self._distances(draws.points["w"], draws.points["noise_sd"])
         return FullBayes(
             in_words(found, "The tuned predictive"),

@@ -76,7 +76,7 @@ def sampled_score(
                 update(int(rows[-1]))
     elpd = np.concatenate([block.elpd_i.values for block in blocks])
     k, good = np.concatenate([block.pareto_k.values for block in blocks]), float(blocks[0].good_k)
-    problems = health_of(draws, set()).problems
+    problems = health_of(draws).problems
     return SampledScore(*_total(elpd), float(k.max()), good, int((~(k <= good)).sum()), problems), k
 
 

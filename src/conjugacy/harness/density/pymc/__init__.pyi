@@ -1,6 +1,9 @@
+from .coordinates import flattened as flattened
+from .coordinates import split as split
+from .data import ModelData as ModelData
 from .graph import ModelGraph as ModelGraph
 from .model import PyMCDensity as PyMCDensity
-from .programs import INTERPRETED as INTERPRETED
 from .programs import Program as Program
-from .programs import total as total
 from .programs import with_arguments as with_arguments
+from .refusals import cause as cause
+from .terms import total as total

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pymc.distributions.custom import CustomSymbolicDistRV
 from pymc.distributions.moments.means import mean as mean_of
 from pymc.distributions.shape_utils import change_dist_size
 from pytensor.graph import Variable
@@ -16,8 +17,12 @@ from conjugacy.errors import InputError
 from conjugacy.harness.density.points import Points
 from conjugacy.harness.density.protocol import Likelihood
 from conjugacy.harness.density.pymc.graph import ModelGraph
-from conjugacy.harness.density.pymc.programs import Program, stabilised
+from conjugacy.harness.density.pymc.programs import Program
+from conjugacy.harness.density.pymc.refusals import naming
+from conjugacy.harness.density.pymc.terms import stabilised
 from conjugacy.harness.names import by_name, require_known
+
+_SERIES = (pm.AR, pm.GARCH11, pm.EulerMaruyama, pm.RandomWalk)
 
 # The variance of a new value given the parameters. PyMC itself has only the means.
 _VARIANCES: Mapping[type, Callable[..., Any]] = {
@@ -31,24 +36,24 @@ _VARIANCES: Mapping[type, Callable[..., Any]] = {
 }
 
 
-def checked_new_data(model: pm.Model, new_data: Any) -> dict[str, Any]:
+def checked_new_data(known: Mapping[str, Any], new_data: Any) -> dict[str, Any]:
     """New values for some of the model's `pm.Data`, as arrays that fit them."""
-    known, checked = {v.name: v for v in model.data_vars}, {}
+    checked = {}
     for name, value in by_name(new_data, "new_data").items():
         require_known(name, known, "new_data names", "pm.Data")
         variable = known[name]
         try:
-            numbers = np.asarray(value, float)
+            numbers = np.array(value, float)
         except (TypeError, ValueError) as error:
             raise InputError(f"new_data['{name}'] is not an array of numbers.") from error
         if numbers.ndim != variable.ndim:
             raise InputError(
                 f"new_data['{name}'] has shape {numbers.shape}, but the model's has "
-                f"{variable.ndim} axes: {np.shape(variable.get_value())}."
+                f"{variable.ndim} axes: {variable.shape}."
             )
         if np.isnan(numbers).any() or not numbers.size:
             raise InputError(f"new_data['{name}'] is empty, or holds NaN.")
-        if "float" not in variable.dtype and (numbers.astype(variable.dtype) != numbers).any():
+        if variable.dtype.kind != "f" and (numbers.astype(variable.dtype) != numbers).any():
             raise InputError(
                 f"new_data['{name}'] holds fractions, but the model's is {variable.dtype}. "
                 "Give pm.Data floats."
@@ -67,10 +72,31 @@ def _unsized(rv: Variable, named: Container[Variable]) -> Variable:
         return op(*parameters, rng=rv.owner.inputs[0], return_next_rng=True)[1]
     if not isinstance(op, pm.SymbolicRandomVariable) or not op.extended_signature:
         return rv
+    if isinstance(op, CustomSymbolicDistRV):
+        return _custom_unsized(rv)
     parameters = [  # such as the distribution that pm.Censored wraps
         _unsized(p, named) if p.owner and p not in named else p for p in op.dist_params(rv.owner)
     ]
     return op.rebuild_rv(*parameters) if op.rv_op else rv
+
+
+def _custom_unsized(rv: Variable) -> Variable:
+    """A CustomDist has no rule to rebuild it by, so it is given the size of its parameters."""
+    op = rv.owner.op
+    parameters = zip(op.dist_params(rv.owner), op.ndims_params, strict=True)
+    rows = [pt.zeros(tuple(p.shape)[: p.ndim - core]) for p, core in parameters]
+    axes = rv.ndim - op.ndim_supp
+    return _resized(rv, pt.add(pt.zeros((1,) * axes), *rows).shape) if axes else rv
+
+
+def _resized(rv: Variable, size: Variable) -> Variable:
+    """PyMC resizes a CustomDist with the parameters that it was first given, not with its own."""
+    if not isinstance(rv.owner.op, CustomSymbolicDistRV):
+        return change_dist_size(rv, size, expand=False)
+    old, *rest = rv.owner.inputs
+    if not isinstance(old, pt.TensorVariable):  # it is one value, and was given no size
+        return rv
+    return rv.owner.op.make_node(pt.specify_shape(size, old.type.shape), *rest).outputs[rv.index]
 
 
 class PyMCLikelihood(Likelihood):
@@ -80,7 +106,14 @@ class PyMCLikelihood(Likelihood):
         self.graph, self.name, self.data = graph, name, data
         s = graph
         rv = next(rv for rv in s.observed if rv.name == name)
-        self._rv = s.once(("unsized", name), lambda: _unsized(rv, s.natural))
+        if isinstance(rv.owner.op, _SERIES):
+            raise InputError(
+                f"The predictive for '{name}' cannot be checked: each value of a time series "
+                "depends on those before it, so it has no rows to predict one by one. Add the "
+                "next value to the model as a variable, and claim that."
+            )
+        with naming([rv], "PyMC cannot score new values of it", lambda rv: _unsized(rv, s.natural)):
+            self._rv = s.once(("unsized", name), lambda: _unsized(rv, s.natural))
         self.discrete = "float" not in rv.dtype
         self.is_slow = False  # whether it has turned out to go through the points one by one
         self.event_ndim: int = getattr(rv.owner.op, "ndim_supp", 0) or 0
@@ -105,7 +138,7 @@ class PyMCLikelihood(Likelihood):
             new = pt.tensor(dtype=rv.dtype, shape=single)
             # Values go in first: deriving a density may clone the variables that it depends on.
             given = rv.owner.op.make_node(*s.at_values(rv.owner.inputs)).outputs[rv.index]
-            return s.program(stabilised([function(given, new)]), new)
+            return s.program(stabilised(s.adopted([function(given, new)])), new)
 
         program = s.once((function, self.name, single), build)
         self.is_slow |= program.loops
@@ -116,7 +149,7 @@ class PyMCLikelihood(Likelihood):
 
         def build() -> Program:
             size = pt.tensor(dtype="int64", shape=(len(rows),))
-            resized = change_dist_size(self._rv, size, expand=False)
+            resized = _resized(self._rv, size)
             return Program(
                 s.at_values([resized]), [], [*s.data, *(s.natural[v] for v in s.free), size]
             )

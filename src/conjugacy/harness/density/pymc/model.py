@@ -1,64 +1,100 @@
 """A PyMC model with its present data, as a density over natural values."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pymc as pm
+from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph import Constant, ancestors
 
 from conjugacy.arrays import Array
-from conjugacy.errors import InputError
 from conjugacy.harness.density.points import Points, count, indexed, join, take, wrap
 from conjugacy.harness.density.protocol import Density, Likelihood
+from conjugacy.harness.density.pymc import coordinates, refusals, terms
+from conjugacy.harness.density.pymc.data import ModelData
 from conjugacy.harness.density.pymc.graph import graph_of
 from conjugacy.harness.density.pymc.likelihood import PyMCLikelihood, checked_new_data
 from conjugacy.harness.density.pymc.precision import coarsest_epsilon
 from conjugacy.harness.density.pymc.programs import Program
+from conjugacy.harness.density.pymc.ranges import ranges
+from conjugacy.harness.density.pymc.rebuilt import rebuilt
+from conjugacy.harness.density.threads import LOCK
 from conjugacy.harness.names import require_known
 
-# The lowest and highest value of each finite discrete family, from its parameters.
-_RANGES: Mapping[type, Callable[..., tuple[Any, Any]]] = {
-    pm.Bernoulli: lambda p: (0, 1),
-    pm.Categorical: lambda p: (0, p.shape[-1] - 1),
-    pm.Binomial: lambda n, p: (0, n.max()),
-    pm.BetaBinomial: lambda n, a, b: (0, n.max()),
-    pm.DiscreteUniform: lambda low, high: (low.min(), high.max()),
-    pm.HyperGeometric: lambda good, bad, n: (0, n.max()),
-}
+_NEAR = 3.0  # within this width of the start, discrete variables keep their values
 
 
 class PyMCDensity(Density):
-    """The posterior that a claim is about. `data` stands in for some of the model's `pm.Data`."""
+    """The posterior that a claim is about. `data` stands in for some of the model's `pm.Data`.
+
+    It copies what it needs, so it never changes the model, and later changes do not reach it.
+    """
 
     def __init__(self, model: pm.Model, data: Mapping[str, Any] | None = None) -> None:
-        if not isinstance(model, pm.Model):
-            raise InputError(f"The model must be a pymc.Model, not a {type(model).__name__}.")
-        if not model.free_RVs:
-            raise InputError("The model has no free variable, so it has no posterior.")
-        for v in model.basic_RVs + model.deterministics:
-            if not hasattr(v.type, "broadcastable") or hasattr(v.type, "dims"):
-                raise InputError(f"'{v.name}' cannot be checked: it is not a plain tensor.")
+        refusals.require_model(model)
         self.model = model
-        self.graph, self.shared = graph_of(model)
-        self.data = [v.get_value(borrow=True) for v in self.shared]
-        self.data = self._data_with(data or {})
+        self.graph, found = graph_of(model)
+        self.graph.once("checkable", lambda: refusals.require_density(self.graph))
+        self.held = ModelData.of(model, found).replaced(data or {})
         self.rvs = {rv.name: rv for rv in self.graph.free}
         self.free = tuple(self.rvs)
         self.discrete = {name for name, rv in self.rvs.items() if "float" not in rv.dtype}
         self.circular = {n for n, rv in self.rvs.items() if self.graph.is_circular(rv)}
-        self.start = [np.asarray(v) for v in self.graph.start()([], self.data)]
-        self.centre = take(
-            self.with_deterministics(self.constrain([v[None] for v in self.start])), 0
-        )
+        with refusals.starting(self.graph, self.data):
+            self.start = [np.asarray(v) for v in coordinates.start(self.graph)([], self.data)]
+            first = self.constrain([v[None] for v in self.start])
+            self.centre = take(first | self._derived(first, None, self.run), 0)
         self.shapes = {name: np.shape(value) for name, value in self.centre.items()}
+
+    # The model's data.
+
+    @property
+    def data(self) -> Sequence[Any]:
+        """A value for each of the graph's stand-ins."""
+        return self.held.values
+
+    @property
+    def inputs(self) -> Mapping[str, Any]:
+        return self.held.named
+
+    @cached_property
+    def observed(self) -> dict[str, Any]:
+        g = self.graph
+        values = g.once(
+            "observed", lambda: Program([g.natural[rv] for rv in g.observed], [], g.data)
+        )
+        return dict(zip((rv.name for rv in g.observed), values([], self.data), strict=True))
+
+    @cached_property
+    def cells(self) -> int:
+        arrays = [*self.data, *self.start, *self.observed.values(), *self._constants]
+        return max(1, *(np.size(a) for a in arrays))
+
+    @property
+    def epsilon(self) -> float:
+        types = [rv.dtype for name, rv in self.rvs.items() if name not in self.discrete]
+        return float(max(np.finfo(dtype).eps for dtype in ["float64", *types]))
+
+    @cached_property
+    def data_epsilon(self) -> float:
+        arrays = [*self._constants, *self.observed.values(), *self.data]
+        return max(self.epsilon, coarsest_epsilon(arrays))
+
+    @property
+    def _constants(self) -> list[Any]:
+        g = self.graph
+        roots = ancestors([*g.free, *g.observed, *g.potentials])
+        return g.once("constants", lambda: [v.data for v in roots if isinstance(v, Constant)])
 
     def likelihood(self, name: str, new_data: Mapping[Any, Any] | None = None) -> Likelihood:
         require_known(name, self.observed, "predictive= names", "observed variable")
-        data = self._data_with(checked_new_data(self.model, new_data))
-        return PyMCLikelihood(self.graph, name, data)
+        held = self.held.replaced(checked_new_data(self.inputs, new_data))
+        return PyMCLikelihood(self.graph, name, held.values)
+
+    # Its structure.
 
     @property
     def for_sampler(self) -> "PyMCDensity":
@@ -73,61 +109,55 @@ class PyMCDensity(Density):
         return self.graph.unnormalised
 
     @property
+    def potentials_on_observed(self) -> list[str]:
+        g = self.graph
+        return [v.name for v in g.potentials if set(ancestors([v])) & set(g.observed)]
+
+    @property
     def scopes(self) -> Mapping[str, frozenset[str]]:
-        return self.graph.scopes()
+        return terms.scopes(self.graph)
 
-    @property
-    def inputs(self) -> dict[str, Any]:
-        """The values of the model's `pm.Data`, by name."""
-        own = {v.name: v.get_value(borrow=True) for v in self.model.data_vars}
-        used = zip(self.shared, self.data, strict=True)
-        return own | {v.name: value for v, value in used if v.name in own}
+    @cached_property
+    def ranges(self) -> dict[str, tuple[int, int]]:
+        if not self.discrete:
+            return {}
+        ends = np.reshape(self._tolerantly(ranges(self.graph), self._centre), (-1, 2))
+        names = [name for name in self.free if name in self.discrete]
+        return {
+            name: (int(np.ceil(low)), int(high))
+            for name, (low, high) in zip(names, ends, strict=True)
+            if np.isfinite([low, high]).all()
+        }
 
-    def _data_with(self, values: Mapping[str, Any]) -> list[Any]:
-        changes = {self.model[name]: value for name, value in values.items()}
-        for name, value in values.items():
-            dims = self.model.named_vars_to_dims.get(name) or ()
-            for dim, length in zip(dims, np.shape(value), strict=False):
-                changes.setdefault(self.model.dim_lengths.get(dim), length)
-        return [
-            np.asarray(changes[v], v.dtype) if v in changes else old
-            for v, old in zip(self.shared, self.data, strict=True)
+    def private_model(self) -> pm.Model:
+        """A new PyMC model with the data as they were checked."""
+        with LOCK:
+            return rebuilt(self.graph, self.held.found.data, self.data)
+
+    def story(self) -> tuple[str, ...]:
+        lines = self.private_model().str_repr(formatting="plain").splitlines()
+        return tuple(line.strip()[:200] for line in lines if line.strip() and "= Data(" not in line)
+
+    def axes(self, name: str) -> Mapping[str, Sequence[Any] | None]:
+        return {dim: self.held.coords.get(dim) for dim in self.held.dims.get(name) or ()}
+
+    def labels(self, name: str) -> list[str]:
+        """A label for each component, from the model's coordinates where they fit."""
+        shape = self.shapes[name]
+        coords = [self.held.coords.get(dim) for dim in self.held.dims.get(name) or shape]
+        axes = [
+            labels if labels is not None and len(labels) == n else range(n)
+            for labels, n in zip(coords, shape, strict=False)
         ]
+        return indexed(name, axes)
 
-    @cached_property
-    def observed(self) -> dict[str, Any]:
-        s = self.graph
-        values = s.once(
-            "observed", lambda: Program([s.natural[rv] for rv in s.observed], [], s.data)
-        )
-        return dict(zip((rv.name for rv in s.observed), values([], self.data), strict=True))
-
-    @cached_property
-    def cells(self) -> int:
-        """Roughly the cost of one evaluation of the density."""
-        arrays = [*self.data, *self.start, *self.observed.values()]
-        return max(1, *(np.size(a) for a in arrays))
-
-    @property
-    def epsilon(self) -> float:
-        """The precision of the variables' floats."""
-        types = [rv.dtype for name, rv in self.rvs.items() if name not in self.discrete]
-        return float(max(np.finfo(dtype).eps for dtype in ["float64", *types]))
-
-    @cached_property
-    def data_epsilon(self) -> float:
-        s = self.graph
-        roots = ancestors([*s.free, *s.observed, *s.potentials])
-        constants = [v.data for v in roots if isinstance(v, Constant)]
-        arrays = [*constants, *self.observed.values(), *self.data]
-        return max(self.epsilon, coarsest_epsilon(arrays))
+    # Its log density.
 
     def run(self, program: Program, points: Points) -> list[Any]:
         """A program of the free variables, at these points."""
         return self.graph.run(program, points, self.data, self.cells)
 
     def logp(self, points: Points) -> Array:
-        """log p(θ, y) at each point; NaN where it cannot be evaluated."""
         return self._density(points, rounding=False)[0]
 
     def logp_and_magnitude(self, points: Points, along: str | None = None) -> list[Array]:
@@ -135,131 +165,144 @@ class PyMCDensity(Density):
 
     def factors(self, points: Points, only: Collection[str] | None = None) -> dict[str, Array]:
         names = tuple(name for name in self.graph.factor_names if only is None or name in only)
-        return dict(zip(names, self.run(self.graph.factors(names), points), strict=True))
+        found = self._tolerantly(terms.factors(self.graph, names), self._wrapped(points))
+        return dict(zip(names, found, strict=True))
 
     def gradient(
         self, points: Points, names: Sequence[str], factor: str | None = None
     ) -> dict[str, Array] | None:
-        program = self.graph.gradient(tuple(names), factor)
-        return dict(zip(names, self.run(program, points), strict=True)) if program else None
+        if (program := terms.gradient(self.graph, tuple(names), factor)) is None:
+            return None
+        return dict(zip(names, self._tolerantly(program, self._wrapped(points)), strict=True))
+
+    @property
+    def has_gradient(self) -> bool:
+        return terms.has_gradient(self.graph)
 
     def covariances(self, points: Points) -> list[Array]:
-        program = self.graph.factorised()
-        return self.run(program, points) if program else []
-
-    def _density(self, points: Points, rounding: bool, along: str | None = None) -> list[Array]:
-        points = dict(points) | {n: wrap(points[n], -np.pi) for n in self.circular}
-        possible = np.ones(count(points), bool)
-        for name, (low, high) in self.ranges.items():
-            inside = (low <= points[name]) & (points[name] <= high)
-            possible &= inside.reshape(len(possible), -1).all(axis=1)
-            points[name] = np.clip(points[name], low, high)
-        try:
-            program = self.graph.density(rounding, along)
-        except NotImplementedError as error:
-            raise InputError(f"PyMC cannot derive this model's log density: {error}") from error
-        logp, *rest = self._tolerantly(program, points, 1 + rounding)
-        return [np.where(possible, logp, -np.inf), *rest]
-
-    def _tolerantly(self, program: Program, points: Points, outputs: int) -> list[Array]:
-        """One point that raises (a failed factorisation, a bad index) must not cost the others."""
-        try:
-            return self.run(program, points)
-        except (ValueError, IndexError, ArithmeticError, AssertionError):
-            if (n := count(points)) == 1:
-                return [np.array([np.nan])] * outputs
-        halves = (take(points, half) for half in (slice(n // 2), slice(n // 2, n)))
-        parts = [self._tolerantly(program, half, outputs) for half in halves]
-        return [np.concatenate(pair) for pair in zip(*parts, strict=True)]
+        program = terms.factorised(self.graph)
+        return self._tolerantly(program, points) if program else []
 
     def why_impossible(self) -> str:
-        """Why the density is not finite at the model's initial point."""
-        s = self.graph
-        try:
-            terms = self.run(s.program(s.terms()), {n: v[None] for n, v in self.centre.items()})
-        except Exception as error:
-            return f"evaluating it raises {type(error).__name__}: {str(error).splitlines()[0]}"
-        names = [v.name for v in s.free + s.observed + s.potentials]
-        bad = [
-            f"'{n}'" for n, term in zip(names, terms, strict=True) if not np.isfinite(term).all()
-        ]
+        bad = []
+        for name in self.graph.factor_names:
+            try:
+                (term,) = self.run(terms.factors(self.graph, (name,)), self._centre)
+            except Exception as error:
+                return f"evaluating '{name}' raises {refusals.cause(error)}"
+            bad += [] if np.isfinite(term).all() else [f"'{name}'"]
         return f"look at the data and parameters of {', '.join(bad) or 'each variable'}"
 
-    def constrain(self, coordinates: Sequence[Any]) -> dict[str, Any]:
-        return dict(zip(self.free, self.graph.constrain()(coordinates, self.data), strict=True))
+    def _density(self, points: Points, rounding: bool, along: str | None = None) -> list[Array]:
+        points, possible = self._wrapped(points), np.ones(count(points), bool)
+        for name, (low, high) in self.ranges.items():
+            inside = (low <= points[name]) & (points[name] <= high)
+            possible &= inside.all(axis=tuple(range(1, inside.ndim)))
+            points[name] = np.clip(points[name], low, high)
+        logp, *rest = self._tolerantly(terms.density(self.graph, rounding, along), points)
+        return [np.where(possible, logp, -np.inf), *rest]
 
-    def with_deterministics(self, points: Points, only: Any = None) -> dict[str, Any]:
-        """The points with their Deterministics, or those of them that are in `only`."""
-        s = self.graph
-        wanted = [v for v in s.deterministics if only is None or v.name in only]
-        if not wanted:
-            return dict(points)
+    def _wrapped(self, points: Points) -> dict[str, Any]:
+        return dict(points) | {name: wrap(points[name], -np.pi) for name in self.circular}
+
+    @property
+    def _centre(self) -> dict[str, Any]:
+        return {name: self.centre[name][None] for name in self.free}
+
+    def _tolerantly(self, program: Program, points: Points) -> list[Array]:
+        """A point that raises (a bad index, the user's own code) gets NaN, and costs no others."""
+        points = {name: points[name] for name in self.free}
+        n, spans, done = count(points), [slice(0, count(points))], []
+        while spans:
+            span = spans.pop()
+            try:
+                done.append((span, self.run(program, take(points, span))))
+            except MemoryError:
+                raise
+            except Exception:
+                middle = (span.start + span.stop) // 2
+                if middle > span.start:
+                    spans += [slice(span.start, middle), slice(middle, span.stop)]
+                continue
+            if span == slice(0, n):
+                return done[0][1]
+        try:
+            shapes = [
+                v.shape[1:] for v in (done[0][1] if done else self.run(program, self._centre))
+            ]
+        except Exception:
+            shapes = [(1,) * rank for rank in program.ranks]
+        outputs = [np.full((n, *shape), np.nan) for shape in shapes]
+        for span, parts in done:
+            for output, part in zip(outputs, parts, strict=True):
+                output[span] = part
+        return outputs
+
+    # Its points.
+
+    def constrain(self, values: Sequence[Any]) -> dict[str, Any]:
+        """The sampler's coordinates as natural values."""
+        natural = coordinates.constrain(self.graph)(values, self.data)
+        return dict(zip(self.free, natural, strict=True))
+
+    def unconstrain(self, points: Points) -> list[Any]:
+        return self.run(coordinates.unconstrain(self.graph), points)
+
+    def with_deterministics(
+        self, points: Points, only: Collection[str] | None = None
+    ) -> dict[str, Any]:
+        return dict(points) | self._derived(points, only, self._tolerantly)
+
+    def _derived(self, points: Points, only: Collection[str] | None, run: Any) -> dict[str, Any]:
+        wanted = [v for v in self.graph.deterministics if only is None or v.name in only]
         names = tuple(v.name for v in wanted)
-        program = s.program_of(("derived", names), wanted)
-        values = [v.astype(int) if v.dtype == bool else v for v in self.run(program, points)]
-        return dict(points) | dict(zip(names, values, strict=True))
-
-    def jittered(self, n: int, rng: np.random.Generator, width: float = 1.0) -> list[Any]:
-        """Points around the initial one, in the sampler's coordinates."""
-        return [
-            np.broadcast_to(v, (n, *v.shape))
-            if name in self.discrete
-            else v + rng.uniform(-width, width, (n, *v.shape))
-            for name, v in zip(self.free, self.start, strict=True)
-        ]
+        values = run(self.graph.program_of(("derived", names), wanted), points) if wanted else []
+        whole = [v.astype(int) if v.dtype == bool else v for v in values]
+        return dict(zip(names, whole, strict=True))
 
     def near_start(self, n: int, rng: np.random.Generator, width: float = 1.0) -> dict[str, Any]:
-        return self.constrain(self.jittered(n, rng, width))
+        values = []
+        for name, v in zip(self.free, self.start, strict=True):
+            if name not in self.discrete:
+                moved = v + rng.uniform(-width, width, (n, *v.shape))
+            elif width <= _NEAR:
+                moved = np.broadcast_to(v, (n, *v.shape))
+            else:  # the data can put a count far beyond where its prior would
+                jumps = np.exp(rng.uniform(0, width, n)).round() * rng.choice([-1, 0, 1, 1], n)
+                ends = self.ranges.get(name, (-np.inf, np.inf))
+                moved = np.clip(np.add.outer(jumps, v), *ends)
+            values.append(moved.astype(v.dtype))
+        return self.constrain(values)
 
     def scattered(self, n: int, rng: np.random.Generator) -> dict[str, Any]:
-        """Points that owe nothing to the data: draws from the prior, where it has any."""
-        near = self.near_start(n, rng, width=3.0)
+        near, g = self.near_start(n, rng, width=_NEAR), self.graph
         try:
             with warnings.catch_warnings(action="ignore"):
-                draws = [self.graph.prior()([], self.data, rng) for _ in range(n)]
-        except (NotImplementedError, ValueError, ArithmeticError):  # improper, or too vague
-            states = {
+                prior = g.once("prior", lambda: Program(g.free, [], g.data))
+                draws = [prior([], self.data, rng) for _ in range(n - n // 4)]
+            drawn = dict(zip(self.free, map(np.stack, zip(*draws, strict=True)), strict=True))
+            return join([drawn, take(near, slice(n // 4))])
+        except MemoryError:
+            raise
+        except Exception:  # it is improper, too vague, or has no way to draw
+            return near | {
                 name: rng.integers(low, high + 1, (n, *self.shapes[name]))
                 for name, (low, high) in self.ranges.items()
             }
-            return near | states
-        prior = dict(zip(self.free, map(np.stack, zip(*draws, strict=True)), strict=True))
-        return join([take(prior, slice(n - n // 4)), take(near, slice(n // 4))])
 
-    @cached_property
-    def ranges(self) -> dict[str, tuple[int, int]]:
-        """The lowest and highest value of each finite discrete variable."""
-        s, ranges = self.graph, {}
-        for name, rv in self.rvs.items():
-            rule = next((r for f, r in _RANGES.items() if isinstance(rv.owner.op, f)), None)
-            if rule is None:
-                continue
-            ends = [pm.math.as_tensor(end) for end in rule(*rv.owner.op.dist_params(rv.owner))]
-            if isinstance(rv.owner.op, pm.Categorical) or not set(ancestors(ends)) & set(s.free):
-                program = s.program_of(("range", name), ends)
-                low, high = self.run(program, {n: v[None] for n, v in self.centre.items()})
-                ranges[name] = int(low[0]), int(high[0])
-        return ranges
+    def replicated(self, points: Points, rng: np.random.Generator) -> dict[str, Any]:
+        """New values of all the observed variables, for each point."""
+        g = self.graph
 
-    def story(self) -> tuple[str, ...]:
-        """PyMC prints the scalars that the model holds now, so nothing if others were checked."""
-        held = zip(self.shared, self.data, strict=True)
-        if any(np.size(x) == 1 and not np.array_equal(v.get_value(), x) for v, x in held):
-            return ()
-        lines = self.model.str_repr(formatting="plain").splitlines()
-        return tuple(line.strip()[:200] for line in lines if line.strip() and "= Data(" not in line)
+        def build() -> Program:
+            given = {rv: g.natural[rv] for rv in g.free}
+            drawn = replace_rvs_by_values(g.observed, rvs_to_values=given)
+            return Program(drawn, [], [*g.data, *given.values()])
 
-    def axes(self, name: str) -> Mapping[str, Sequence[Any] | None]:
-        dims = self.model.named_vars_to_dims.get(name) or ()
-        return {dim: self.model.coords.get(dim) for dim in dims}
-
-    def labels(self, name: str) -> list[str]:
-        """A label for each component, from the model's coordinates where they fit."""
-        shape = self.shapes[name]
-        dims = self.model.named_vars_to_dims.get(name) or [None] * len(shape)
-        coords: Mapping[Any, Any] = self.model.coords
-        axes = [
-            coords[dim] if coords.get(dim) is not None and len(coords[dim]) == n else range(n)
-            for dim, n in zip(dims, shape, strict=False)
+        program = g.once("replicated", build)
+        values = [np.asarray(points[rv.name], rv.dtype) for rv in g.free]
+        draws = [
+            program([], [*self.data, *map(np.asarray, point)], rng)
+            for point in zip(*values, strict=True)
         ]
-        return indexed(name, axes)
+        return dict(zip(self.observed, map(np.stack, zip(*draws, strict=True)), strict=True))

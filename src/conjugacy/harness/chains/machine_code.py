@@ -5,14 +5,16 @@ wrapper here goes into PyTensor's disk cache with the gradient, and reads the da
 of the parameters through a table of addresses, so that neither is compiled in.
 """
 
+import ctypes
 import functools
 import hashlib
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numba
+import numba.extending
 import numpy as np
 import pymc as pm
 import pytensor
@@ -20,17 +22,15 @@ import pytensor.tensor as pt
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
 from pymc.pytensorf import rewrite_pregrad
-from pytensor.graph import Variable, clone_replace
+from pytensor.graph import Constant, Variable, clone_replace
+from pytensor.graph.traversal import toposort
 from pytensor.link.numba.cache import CACHED_SRC_FUNCTIONS, compile_numba_function_src
+from pytensor.tensor.blockwise import Blockwise
+from pytensor.tensor.elemwise import Elemwise
+from pytensor.tensor.math import Dot
 
 from conjugacy.arrays import Array
-from conjugacy.harness.chains.deferred_import import deferring
-from conjugacy.harness.density.pymc import ModelGraph, PyMCDensity, total, with_arguments
-
-# `arviz` brings matplotlib, a quarter of a verdict's time, for traces that we never ask nutpie for.
-with deferring("arviz"):
-    from nutpie import sample as sample
-    from nutpie.compile_pymc import CompiledPyMCModel, address_as_void_pointer
+from conjugacy.harness.density.pymc import ModelGraph, Program, PyMCDensity, total, with_arguments
 
 _DOUBLES = numba.types.CPointer(numba.types.double)
 
@@ -58,50 +58,45 @@ def call(dim, size, x, out, address):
 """
 
 
-def for_nutpie(density: PyMCDensity, initial: Callable[[int], Array]) -> CompiledPyMCModel:
-    """The density as nutpie's model, whose one variable "x" holds the sampler's coordinates."""
-    gradient = density.graph.once("gradient", lambda: _compile(density.graph))
-    shapes = np.array([n for v in density.start for n in v.shape], np.int64)
-    arrays = [np.array(a, order="C", copy=None) for a in [shapes, *density.data]]
-    table = np.array([n for a in arrays for n in (a.ctypes.data, *a.shape)], np.int64)
-    size = sum(v.size for v in density.start)
-    return CompiledPyMCModel(
-        compiled_logp_func=gradient,
-        compiled_expand_func=_copy(),
-        initial_point_func=initial,
-        user_data=table,
-        shared_data=dict(enumerate(arrays)),  # keeps them alive while the table points at them
-        shared_var_keys={},
-        n_expanded=size,
-        shape_info=(["x"], None, [(size,)]),
-        logp_func=None,
-        expand_func=None,
-        dims={},
-        _n_dim=size,
-        _shapes={"x": (size,)},
-        _coords={},
-    )
+class MachineCode:
+    """The log density and its gradient as a C function, with a table of where the data are."""
+
+    def __init__(self, density: PyMCDensity) -> None:
+        self.gradient, prepare = density.graph.once("gradient", lambda: _compile(density.graph))
+        self.copy = _copy()
+        self.size = sum(v.size for v in density.start)
+        shapes = np.array([n for v in density.start for n in v.shape], np.int64)
+        arrays = [shapes, *density.data, *prepare([], density.data)]
+        self._arrays = [np.array(a, order="C", copy=None) for a in arrays]  # the table's targets
+        self.table = np.array(
+            [n for a in self._arrays for n in (a.ctypes.data, *a.shape)], np.int64
+        )
+
+    def can_start_at(self, x: Array) -> bool:
+        """nutpie wants every slope finite and other than zero, and panics if it finds no start."""
+        x, slopes, logp = np.array(x, float), np.zeros(self.size), np.zeros(1)
+        pointers = (a.ctypes.data_as(ctypes.POINTER(ctypes.c_double)) for a in (x, slopes, logp))
+        failed = self.gradient.ctypes(self.size, *pointers, self.table.ctypes.data)
+        return not failed and bool(slopes.all())
 
 
-def split(flat: Array, like: Sequence[Array]) -> list[Array]:
-    """Rows of the sampler's coordinates, as one array for each variable."""
-    parts = np.split(flat, np.cumsum([v.size for v in like])[:-1], axis=1)
-    return [part.reshape(len(flat), *v.shape) for part, v in zip(parts, like, strict=True)]
-
-
-def _compile(s: ModelGraph) -> Any:
+def _compile(s: ModelGraph) -> tuple[Any, Program]:
+    """Also returns the program that computes, once for each run, what depends on the data alone."""
     spaces = {"rvs_to_values": s.unconstrained, "rvs_to_transforms": s.transforms}
     terms = transformed_conditional_logp(s.free + s.observed, **spaces)
     if s.potentials:
         terms += replace_rvs_by_values(s.potentials, **spaces)
     values = [s.unconstrained[rv] for rv in s.free]
-    logp = rewrite_pregrad(total(terms))
+    logp = rewrite_pregrad(total(s.adopted(terms)))
     parts = pytensor.grad(logp, values, disconnected_inputs="ignore")
     gradient = pt.concatenate([part.ravel() for part in parts])
 
     x, shapes = pt.dvector(), pt.lvector()
     outputs, data = with_arguments([logp, gradient], s.data)
-    outputs = clone_replace(outputs, _slices(values, x, shapes))
+    fixed = _worth_hoisting(outputs, values)
+    prepare, hoisted = Program(fixed, [], data), {v: v.type() for v in fixed}
+    outputs = clone_replace(outputs, hoisted | _slices(values, x, shapes))
+    data += hoisted.values()
     inner = pm.compile(
         [x, shapes, *data], outputs, mode="NUMBA", on_unused_input="ignore"
     ).vm.jit_fn
@@ -114,7 +109,23 @@ def _compile(s: ModelGraph) -> Any:
         entries += 1 + v.ndim
     source = _GRADIENT.format(entries=entries, arguments=", ".join(arguments))
     signature = numba.int64(numba.uint64, _DOUBLES, _DOUBLES, _DOUBLES, numba.types.voidptr)
-    return _c_function(source, signature, CACHED_SRC_FUNCTIONS.get(inner.py_func), inner)
+    return _c_function(source, signature, CACHED_SRC_FUNCTIONS.get(inner.py_func), inner), prepare
+
+
+def _worth_hoisting(outputs: Sequence[Variable], values: Sequence[Variable]) -> list[Variable]:
+    """Arrays computed from the data alone, such as log y! or the Cholesky factor of a kernel."""
+    varies, costly, found = set(values), set(), {}
+    for node in toposort(outputs):
+        if varies.intersection(node.inputs):
+            varies.update(node.outputs)
+            found.update({v: None for v in node.inputs if v in costly})
+        elif costly.intersection(node.inputs) or (
+            isinstance(node.op, Elemwise | Blockwise | Dot)
+            and not all(isinstance(v, Constant) for v in node.inputs)
+            and node.outputs[0].dtype.startswith("float")
+        ):
+            costly.update(node.outputs)
+    return [v for v in found if isinstance(v, pt.TensorVariable) and v.dtype.startswith("float")]
 
 
 def _slices(values: Sequence[Variable], x: Variable, shapes: Variable) -> dict[Variable, Variable]:
@@ -129,6 +140,14 @@ def _slices(values: Sequence[Variable], x: Variable, shapes: Variable) -> dict[V
     return slices
 
 
+@numba.extending.intrinsic
+def _pointer(context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(numba.types.voidptr))
+
+    return numba.types.voidptr(address), generate
+
+
 @functools.cache
 def _copy() -> Any:
     signature = numba.int64(numba.uint64, numba.uint64, _DOUBLES, _DOUBLES, numba.types.voidptr)
@@ -138,8 +157,9 @@ def _copy() -> Any:
 def _c_function(source: str, signature: Any, key: str | None, inner: Any = None) -> Any:
     """`key` identifies `inner` in PyTensor's cache, and is None for a graph it cannot cache."""
     if key is not None:
-        key = hashlib.sha256((key + source).encode()).hexdigest()
-    names = {"np": np, "numba": numba, "pointer": address_as_void_pointer, "inner": inner}
+        # What Numba caches refers to this module by name.
+        key = hashlib.sha256((key + source + __name__).encode()).hexdigest()
+    names = {"np": np, "numba": numba, "pointer": _pointer, "inner": inner}
     function = compile_numba_function_src(source, "call", globals() | names, cache_key=key)
     with warnings.catch_warnings(action="ignore", category=numba.NumbaWarning):
         return numba.cfunc(signature, cache=key is not None and pytensor.config.numba__cache)(
