@@ -144,7 +144,7 @@ def test_a_right_sampler_passes_and_repeats(counts, sampler):
 
 def test_advi_is_compiled_once_and_finds_the_mean_field_optimum_of_each_data_set(line):
     simulator, rng = Simulator(line), np.random.default_rng(0)
-    draw = method_of("advi", Sampler()).prepared(simulator.target)
+    draw = method_of("advi", Sampler()).prepared(simulator.density)
     for _ in range(2):
         target = simulator.simulate(rng)[1]
         w = draw(target, rng).points["w"]
