@@ -64,6 +64,17 @@ def require_same_rows(**by_row: Any) -> None:
             )
 
 
+def _side_by_side(columns: dict[str, Any], what: str) -> Any:
+    """Columns, or single numbers, as a table. It keeps the index of any Series among them."""
+    require_same_rows(**columns)
+    try:
+        table = np.column_stack(np.broadcast_arrays(*columns.values()))
+    except ValueError:
+        raise InputError(f"The columns of {what} must all have the same length.") from None
+    indexes = [index for index in map(_index, columns.values()) if index is not None]
+    return sys.modules["pandas"].DataFrame(table, indexes[0], list(columns)) if indexes else table
+
+
 def places_of(wanted: Labels, given: Labels) -> list[int] | None:
     """Where each wanted label is among those given; None unless each is there exactly once."""
     if wanted == given:
@@ -134,7 +145,7 @@ class ColumnLabels:
         values = list(table.values() if is_mapping else table)
         if (places := self._places(tuple(map(str, table.keys())), what)) is None:
             return table
-        return np.column_stack(np.broadcast_arrays(*(values[place] for place in places)))
+        return _side_by_side(dict(zip(self.names, (values[p] for p in places), strict=True)), what)
 
     def joined(
         self, table: Any, what: str, names: Sequence[str] | None = None, *, one_row: bool = False

@@ -76,6 +76,7 @@ def test_a_prior_on_several_responses_follows_their_labels():
     got, want = fit(mean.iloc[::-1, ::-1], scale.iloc[::-1, ::-1]), fit(mean.values, scale.values)
     assert_allclose(got.mean, want.mean)
     assert_allclose(got.noise_scale, want.noise_scale)
+    assert_allclose(got.predictive(X).logpdf(Y[["v", "u"]]), want.predictive(X).logpdf(Y.values))
 
 
 @pytest.mark.parametrize("subsets", [False, True])
@@ -129,6 +130,11 @@ def test_every_other_pair_honours_labels(name):
     turned = frame[labels[::-1]]
     later = prior.update(frame[:3]).update(turned[3:7]).update(turned.iloc[7])
     assert later.log_evidence == pytest.approx(want)
+    if name == "multinomial":
+        density = later.predictive(y.sum(axis=1)).logpmf
+    else:
+        density = later.predictive().logpdf
+    assert_allclose(density(turned), density(y))
     named = {}
     for key in prior.by_column:
         value = getattr(prior, key)

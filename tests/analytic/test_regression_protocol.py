@@ -108,6 +108,9 @@ def test_other_columns_are_refused(e):
 def test_rows_in_another_order_are_refused(e):
     with pytest.raises(InputError, match=r"pass y\.loc\[X\.index\]"):
         e.prior.update(e.X, e.y.sort_index())
+    for columns in ({**e.X, "b": e.X.b.sort_index()}, {**e.X.sort_index()}):
+        with pytest.raises(InputError, match="different indexes"):
+            e.prior.update(columns, e.y)
     weights = pd.Series(np.arange(1.0, 41), e.X.index).sort_index()
     with pytest.raises(InputError, match="weights and X have different indexes"):
         e.prior.update(e.X, e.y, weights=weights)

@@ -175,3 +175,13 @@ for pair in PAIRS.values():
 assert not {"pymc", "pytensor", "matplotlib"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_no_twin_joins_a_model_that_is_open():
+    import pymc as pm
+
+    with pm.Model() as own:
+        for pair in catalog.BY_CLASS.values():
+            problem = pair.problem(np.random.default_rng(0), 6)
+            assert pair.case(problem.prior, *problem.data, **problem.options).model.parent is None
+    assert not own.named_vars

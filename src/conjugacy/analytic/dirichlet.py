@@ -81,7 +81,7 @@ class DirichletMultinomial(DirichletPrior):
 
     def predictive(self, trials: ArrayLike) -> DirichletCounts:
         """The Dirichlet-multinomial counts in new `trials` (one number, or one a row)."""
-        return DirichletCounts(self.concentration, whole(trials, "trials"))
+        return DirichletCounts(self.concentration, whole(trials, "trials"), self._labels)
 
 
 class DirichletCategorical(DirichletPrior):

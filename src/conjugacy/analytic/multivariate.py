@@ -98,11 +98,11 @@ class MultivariateKnownCovariance(ClosedForm):
 
     def distribution(self) -> MultivariateNormal:
         """The distribution of μ."""
-        return MultivariateNormal(self.mean, self.cov)
+        return MultivariateNormal(self.mean, self.cov).labelled(self._labels)
 
     def predictive(self) -> MultivariateNormal:
         """Normal(mean, cov + noise_cov), for one new row."""
-        return MultivariateNormal(self.mean, self.cov + self.noise_cov)
+        return MultivariateNormal(self.mean, self.cov + self.noise_cov).labelled(self._labels)
 
 
 class WishartPrior(ClosedForm):
@@ -157,7 +157,8 @@ class WishartPrior(ClosedForm):
         k = len(mean)
         df = self.df - k + 1
         root = _root(inverse(self._inverse_root).T)
-        return MultivariateT.from_root(mean, root, df, spread=np.sqrt(variance / df))
+        student = MultivariateT.from_root(mean, root, df, spread=np.sqrt(variance / df))
+        return student.labelled(self._labels)
 
 
 class MultivariateKnownMean(WishartPrior):
@@ -244,7 +245,8 @@ class MultivariateUnknownCovariance(WishartPrior):
     def mean_given(self, precision: Array) -> MultivariateNormal:
         """The distribution of μ, given Λ."""
         root = np.linalg.cholesky(precision, upper=True)
-        return MultivariateNormal.from_root(self.mean, root, spread=self.count**-0.5)
+        normal = MultivariateNormal.from_root(self.mean, root, spread=self.count**-0.5)
+        return normal.labelled(self._labels)
 
     def predictive(self) -> MultivariateT:
         """The multivariate t of one new row."""

@@ -171,7 +171,7 @@ class Regression(ABC):
 
         It takes the arguments of `update`, of which it is the first step.
         """
-        inputs, X = self._inputs.joined(X, "X", names, one_row=np.ndim(y) == 0)
+        inputs, X = self._inputs.joined(X, "X", names, one_row=not np.iterable(y))
         outputs = self._outputs
         if self.several_responses:
             outputs, y = outputs.joined(y, "y", responses)

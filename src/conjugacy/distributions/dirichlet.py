@@ -1,6 +1,6 @@
 """A matrix of Dirichlet rows, and a Dirichlet-multinomial that can be drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,7 @@ from scipy.special import betainc, gammaln, ndtri, xlogy
 
 from conjugacy.arrays import Array, Seed
 from conjugacy.distributions.saddlepoint import log_dirichlet_multinomial
+from conjugacy.labels import ColumnLabels
 
 _OFF_SIMPLEX = 1e-9  # how far from 1 a row may sum, as in SciPy's Dirichlet
 
@@ -71,6 +72,7 @@ class DirichletCounts:
 
     concentration: Array
     trials: Array
+    _labels: ColumnLabels = field(default_factory=ColumnLabels, repr=False)
     batched = True
 
     def mean(self) -> Array:
@@ -82,7 +84,7 @@ class DirichletCounts:
         return self.mean() * (1 - self.concentration / total) * spread
 
     def logpmf(self, x: ArrayLike) -> Array:
-        counts = np.asarray(x, dtype=float)
+        counts = np.asarray(self._labels.ordered(x, "x"), dtype=float)
         whole = (counts >= 0) & (counts == np.floor(counts))
         log_p = log_dirichlet_multinomial((whole * counts)[..., None, :], self.concentration)
         return np.where(whole.all(-1) & (counts.sum(-1) == self.trials), log_p, -np.inf)[()]

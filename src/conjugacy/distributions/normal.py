@@ -1,5 +1,6 @@
 """A multivariate normal held in square-root form, so that it works in any units."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import lapack
 from conjugacy.arrays import Array, Seed
 from conjugacy.distributions.frozen import Frozen
 from conjugacy.errors import InputError
+from conjugacy.labels import ColumnLabels
 
 type Size = int | tuple[int, ...] | None
 
@@ -71,6 +73,7 @@ class RootForm:
     loc: Array
     root: Array
     spread: Array | float = 1.0
+    _labels = ColumnLabels()
 
     def __init__(self, loc: ArrayLike, matrix: ArrayLike, name: str) -> None:
         self.loc = np.atleast_1d(np.asarray(loc, dtype=float))
@@ -80,6 +83,12 @@ class RootForm:
                 f"The centre must be {self.dim} finite numbers to match {name}, "
                 f"got shape {self.loc.shape}."
             )
+
+    def labelled(self, labels: ColumnLabels) -> Self:
+        """A copy that matches the columns of a frame or Series with these labels."""
+        other = copy.copy(self)
+        other._labels = labels
+        return other
 
     @property
     def dim(self) -> int:
@@ -96,7 +105,8 @@ class RootForm:
         return self.dim * np.log(self.spread) - log_det(self.root)
 
     def _whiten(self, x: ArrayLike) -> Array:
-        return (np.asarray(x) - self.loc) @ self.root.T / np.asarray(self.spread)[..., None]
+        x = np.asarray(self._labels.ordered(x, "x"))
+        return (x - self.loc) @ self.root.T / np.asarray(self.spread)[..., None]
 
     def _colour(self, z: Array) -> Array:
         return self.loc + solve(self.root, z) * np.asarray(self.spread)[..., None]

@@ -122,7 +122,7 @@ class LogisticRegression(Approximation):
 
     @property
     def coefficients(self) -> MultivariateNormal:
-        return self._fit.normal
+        return self._fit.normal.labelled(self._inputs)
 
     @property
     def log_evidence(self) -> float:

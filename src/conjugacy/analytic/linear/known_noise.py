@@ -98,4 +98,4 @@ class KnownNoiseRegression(LinearRegression):
 
     @property
     def coefficients(self) -> MultivariateNormal:
-        return MultivariateNormal.from_root(self.map, self.solution.root)
+        return MultivariateNormal.from_root(self.map, self.solution.root).labelled(self._inputs)

@@ -142,7 +142,8 @@ class MultiResponseRegression(LinearRegression):
         """One t of K responses for each new row: its `logpdf` maps (rows, K) to (rows,)."""
         parts, root = self.predictive_parts(X_new, weights=weights), self.noise_cov.root
         spread = parts.scale[:, 0] / root[0, 0]
-        return MultivariateT.from_root(parts.location, triangle(inverse(root).T), parts.df, spread)
+        rows = MultivariateT.from_root(parts.location, triangle(inverse(root).T), parts.df, spread)
+        return rows.labelled(self._outputs)
 
 
 def _inverse_wishart(df: float | None, scale: ArrayLike | None) -> UnknownNoise:

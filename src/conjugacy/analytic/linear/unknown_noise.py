@@ -112,11 +112,13 @@ class UnknownNoiseRegression(LinearRegression):
 
     @property
     def coefficients(self) -> MultivariateT:
-        return MultivariateT.from_root(self.map, self.solution.root, self.df, self.noise_sd)
+        student = MultivariateT.from_root(self.map, self.solution.root, self.df, self.noise_sd)
+        return student.labelled(self._inputs)
 
     def given_noise(self, s2: Array | float) -> MultivariateNormal:
         """The distribution of w given the noise variance: N(μ, σ²V)."""
-        return MultivariateNormal.from_root(self.map, self.solution.root, np.sqrt(s2))
+        normal = MultivariateNormal.from_root(self.map, self.solution.root, np.sqrt(s2))
+        return normal.labelled(self._inputs)
 
 
 def _inverse_gamma(shape: float | None, scale: float | None, flat_on_sd: bool) -> UnknownNoise:
