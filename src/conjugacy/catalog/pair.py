@@ -96,6 +96,7 @@ class Pair:
         problem: A function of a generator and a number of rows, which gives a lopsided problem.
         case: A function of a prior and its data, which gives the posterior with its twin.
         simulated: A function that puts one draw of the twin's observed variables into a problem.
+        table: How the commands fit it to a table, if it is not a regression.
 
     Example:
         >>> list(PAIRS["poisson"].formulas)
@@ -110,7 +111,7 @@ class Pair:
     problem: Callable[[np.random.Generator, int], Problem]
     case: Callable[..., Case]
     simulated: Callable[[Problem, Mapping[str, ArrayLike]], Problem] = with_response
-    table: TableUse = field(default_factory=TableUse)  # for a pair that is no regression
+    table: TableUse = field(default_factory=TableUse)
 
     @property
     def is_regression(self) -> bool:
