@@ -9,13 +9,13 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from conjugacy.arrays import Array
 from conjugacy.reports import style
 from conjugacy.reports.text import printable_lines
 
@@ -23,7 +23,8 @@ from conjugacy.reports.text import printable_lines
 # points wide than that, so its 10-point text is at least 10 px. A phone gets "single" for "wide".
 _INCHES = {"gallery": (2.2, 1.75), "pair": (4.1, 3.1), "single": (4.3, 3.1), "wide": (6.6, 3.2)}
 # Text stays text, for the browser to set in any alphabet; a fixed salt makes the bytes repeat.
-_SVG = {"svg.fonttype": "none", "svg.hashsalt": "conjugacy"}
+_SVG = {"svg.fonttype": "none", "svg.hashsalt": "conjugacy", "axes.titley": 1.0}
+_GAP, _TICK = 4, 7  # in points: between two texts, and from an axis to its tick labels
 _MARKERS = {
     "s": 'path d="M9 2h6v6h-6"',
     "^": 'path d="M8 9h8l-4-8"',
@@ -40,13 +41,13 @@ class Panel:
 
 def panel(draw: Callable[[Any], object], size: str) -> Panel:
     with matplotlib.rc_context(_changes()), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font|Tight layout not applied")
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=_INCHES[size], dpi=72)
         canvas, ax = FigureCanvasSVG(figure), figure.add_subplot()
         ax.locator_params(nbins=3 if size == "gallery" else 5)
         draw(ax)
         _spell_out_control_characters(ax)
-        TightLayoutEngine(pad=0.4).execute(figure)  # one pass, where a constrained layout takes two
+        _set_margins(figure, ax)
         stream = io.BytesIO()
         canvas.print_svg(stream, metadata={"Date": None})
     handles, labels = ax.get_legend_handles_labels()
@@ -59,6 +60,33 @@ def _changes() -> dict[Any, Any]:
     now, default = matplotlib.rcParams, matplotlib.rcParamsDefault
     changed = [key for key in now if not key.startswith("backend") and now[key] != default[key]]
     return {key: default[key] for key in changed} | dict(style.RC) | _SVG
+
+
+def _set_margins(figure: Figure, ax: Axes) -> None:
+    """Fit the labels by measuring each once. matplotlib's layouts take longer than the drawing."""
+    width, height = figure.bbox.size  # in points, as the figure has 72 dots to the inch
+    renderer = RendererSVG(width, height, io.StringIO())
+
+    def size(*texts: Text) -> Array:
+        boxes = (t.get_window_extent(renderer) for t in texts if t.get_text() and t.get_visible())
+        return np.max([(0, 0), *(box.size for box in boxes)], axis=0)
+
+    x_ticks, y_ticks = size(*ax.get_xticklabels()), size(*ax.get_yticklabels())
+    x_label, y_label = size(ax.xaxis.label), size(ax.yaxis.label)
+    x_gap, y_gap = y_ticks[0] + _TICK * y_ticks.any() + _GAP, x_ticks[1] + _TICK + _GAP
+    above = ax.yaxis.get_major_formatter().get_offset() or ax.get_title() or ax.get_title("right")
+    # A factor such as "1e8" stands under the axis's right end, where a long label would meet it.
+    y_gap += x_ticks[1] * (
+        bool(ax.xaxis.get_major_formatter().get_offset()) and x_label[0] > width / 3
+    )
+    left, bottom = x_gap + y_label[0] + _GAP, y_gap + x_label[1] + _GAP
+    right, top = max(x_ticks[0] / 2, _GAP), 5 * _GAP if above else 2 * _GAP
+    inner = max(width - left - right, width / 4), max(height - bottom - top, height / 4)
+    ax.set_position((left / width, bottom / height, inner[0] / width, inner[1] / height))
+    # A label that is wider than the axis moves towards the figure's centre.
+    centre = min(left + inner[0] / 2, width - x_label[0] / 2)
+    ax.xaxis.set_label_coords((centre - left) / inner[0], -y_gap / inner[1])
+    ax.yaxis.set_label_coords(-x_gap / inner[0], 0.5)
 
 
 def _spell_out_control_characters(ax: Axes) -> None:
