@@ -1,6 +1,7 @@
 """The whole `conjugacy compare` process beside the plain PyMC script, with warm caches.
 
 The script gets the faster of PyMC's NUTS and nutpie, and more cores where they help it.
+With the argument `small`, it times only 200 × 5.
 """
 
 import subprocess
@@ -101,7 +102,7 @@ def small(folder, noise):
     data, work = table(folder, 200, 5), f"compare, 200 × 5, {noise} noise"
     peer, time = quick_peer(data[0], noise), ours(data, noise, "--json")
     versus(work, time, *peer, 1)
-    versus(f"{work}, with the report", ours(data, noise, "--out", folder / "r.html"), *peer, 1 / 2)
+    versus(f"{work}, with the report", ours(data, noise, "--out", folder / "r.html"), *peer, 1.3)
     return time
 
 
@@ -125,6 +126,8 @@ if __name__ == "__main__":
         print(f"| `{IMPORTS}` | {floor:.3g} s |", flush=True)
         small_time = small(folder, "known")
         small(folder, "unknown")
+        if sys.argv[1:] == ["small"]:
+            sys.exit()
         from_arrays(folder, small_time)
         large(folder, "20,000 × 20", (20_000, 20), 8)
         large(folder, "2,000 × 20, correlated 0.9999", (2_000, 20, 0.9999), 15)

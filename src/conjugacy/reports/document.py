@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from conjugacy.errors import InputError
 from conjugacy.files import replacing
@@ -17,18 +17,35 @@ from conjugacy.reports.pages import layout_of
 SUFFIXES = (".html", ".htm", ".md", ".json")
 
 
+class Record(Protocol):
+    """What a check or a study returns."""
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
 def report(
-    record: Any,
+    record: Record,
     *,
     title: str | None = None,
     command: str | None = None,
     about: Mapping[str, Cell] | None = None,
     extra: Iterable[Block] = (),
 ) -> "Report":
-    """The report on what `check`, `compare` or another study returned.
+    """Lay out what `check`, `compare` or another study returned, to save, print or display.
 
-    `command` replays the run, `about` adds facts such as the source of the data, and `extra`
-    adds blocks after the main table.
+    Args:
+        record: What `check`, `derive`, `fit`, `compare`, `rank`, `suite`, `calibrate` or `sweep`
+            returned.
+        title: Replaces the page's own title.
+        command: A command line that replays the run, shown at the end.
+        about: Facts to list under the verdict, such as the source of the data.
+        extra: Blocks from `conjugacy.reports.blocks`, to follow the main table.
+
+    Example:
+        >>> import conjugacy
+        >>> fit = conjugacy.fit({"x": [1, 2, 3, 5], "y": [1.1, 1.8, 3.3, 4.9]}, "y ~ x")
+        >>> conjugacy.report(fit, title="A line").markdown().splitlines()[0]
+        '# A line'
     """
     layout_of(record)
     return Report(record, title, command, about or {}, tuple(extra))
@@ -36,9 +53,9 @@ def report(
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Nothing is drawn until it is saved or shown."""
+    """What `report` returns. Nothing is drawn until it is saved or shown."""
 
-    record: Any
+    record: Record
     title: str | None = None
     command: str | None = None
     about: Mapping[str, Cell] = field(default_factory=dict)
@@ -56,12 +73,15 @@ class Report:
         return Path(path)
 
     def html(self) -> str:
+        """One file's text, with no script and nothing to fetch."""
         return html.document(self.page())
 
     def markdown(self) -> str:
+        """GitHub's Markdown, without the figures."""
         return markdown.document(self.page())
 
     def json(self) -> str:
+        """The record's `to_dict()`, as strict JSON."""
         return json.dumps(self.record.to_dict(), indent=2, allow_nan=False) + "\n"
 
     def text(self, width: int = 100) -> str:

@@ -14,6 +14,8 @@ from conjugacy.harness.figures import Row
 from conjugacy.harness.result import Entry, Finding
 from conjugacy.reports import plots, style
 from conjugacy.reports.formats.latex import mathml
+from conjugacy.reports.pages.densities import look_of
+from conjugacy.reports.pages.failures import failures
 from conjugacy.reports.pages.moment_tables import moment_table
 from conjugacy.reports.text import cell_text
 
@@ -115,3 +117,38 @@ def test_draws_far_from_their_claim_get_a_close_up(make_result):
     near = plots.close_up(replace(curve, x=20 * curve.x))
     assert curve.edges[0] <= near.x.min() < near.x.max() <= curve.edges[-1]
     assert len(near.x) == len(near.claimed)
+
+
+def test_long_names_stay_distinct_on_an_axis():
+    stem = "a_very_long_name_of_a_column"
+    names = [f"w[{stem}_{n}]" for n in (1, 2)] + [f"{stem}_{n}_{stem}" for n in ("a", "b", "bb")]
+    labels = [plots.short(name, among=names) for name in names]
+    assert len(set(labels)) == len(names)
+    assert max(map(len, labels)) <= 22
+
+
+@pytest.mark.parametrize(
+    ("exact", "sampled", "look"),
+    [
+        ("pass", "fail", style.EXACT),  # the draws are to blame
+        ("fail", "pass", style.WRONG),
+        ("skipped", "fail", style.WRONG),
+        ("skipped", "inconclusive", style.CLAIM),
+    ],
+)
+def test_only_a_confirmed_claim_is_blue(make_result, exact, sampled, look):
+    result = make_result(entries=(Entry("w", "posterior", "t", (), exact, sampled),))
+    assert look_of(result, "w", "claimed")["color"] == look["color"]
+    assert (
+        len({each["color"] for each in (style.EXACT, style.WRONG, style.CLAIM, style.TRUTH)}) == 4
+    )
+
+
+def test_a_failure_with_nothing_to_plot_still_gets_a_table(make_result):
+    finding = Finding("parameter", "…", "cov", np.eye(2), np.array([[1, 0.5], [0.5, 1]]))
+    entry = Entry("b", "posterior", "t", (), "fail", gap=0.3, tolerance=1e-9, findings=(finding,))
+    (table,) = failures(make_result(verdict="fail", entries=(entry,)), figures=False)
+    assert cells(table) == [
+        ["b", "cov[0, 1]", "0", "0.5000"],
+        ["b", "gap in the exact check", "0.30", "< 1.0e-09"],
+    ]

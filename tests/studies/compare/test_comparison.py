@@ -7,7 +7,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 import conjugacy
-from conjugacy.analytic import GammaPoisson, KnownNoiseRegression
+from conjugacy.analytic import (
+    GammaPoisson,
+    GaussianProcess,
+    KnownNoiseRegression,
+    MultiResponseRegression,
+)
 from conjugacy.studies.paths import Path
 
 X = np.array([[1.0, 2], [1, 3], [1, 5]])
@@ -103,3 +108,38 @@ def test_any_pair_takes_its_own_options():
 def test_wrong_arguments_are_named(arguments, options, message):
     with pytest.raises(conjugacy.InputError, match=message):
         conjugacy.compare(*arguments, **options)
+
+
+def first_cells(markdown, heading):
+    """The first column of the table that starts with this heading."""
+    table = markdown[markdown.index(f"| {heading} |") :].partition("\n\n")[0]
+    return [line.split(" | ")[0].removeprefix("| ") for line in table.splitlines()[2:]]
+
+
+def test_rows_are_named_as_the_user_names_them():
+    frame = pd.DataFrame(X, index=["ann", "bo", "cy"])
+    own = conjugacy.report(conjugacy.compare(PRIOR, frame, Y, sample=False)).markdown()
+    assert first_cells(own, "predicted at") == ["row ann", "row bo", "row cy"]
+    assert sorted(first_cells(own, "row")) == ["ann", "bo", "cy"]
+    new = conjugacy.compare(PRIOR, X, Y, X_new=X[:2], new_row_labels=[7, 9], sample=False)
+    shown = conjugacy.report(new).markdown()
+    assert first_cells(shown, "predicted at") == ["new row 7", "new row 9"]
+    with pytest.raises(conjugacy.InputError, match=r"row_labels needs one for each row \(3\)"):
+        conjugacy.compare(PRIOR, X, Y, row_labels=[1], sample=False)
+
+
+def test_a_process_leads_with_its_curve_and_names_predictions_by_their_inputs():
+    prior = GaussianProcess(kernel="se(length=2, sd=1)", noise_sd=0.5)
+    found = conjugacy.compare(prior, X[:, 1], Y, names=["age"], X_new=[[4.0]], sample=False)
+    page = conjugacy.report(found).markdown()
+    assert first_cells(page, "predicted at") == ["age = 4"]
+    assert page.index("The fitted function") < page.index("exact check")
+
+
+def test_a_predictive_of_several_responses_has_a_table():
+    prior = MultiResponseRegression(relative_sd=2, noise_df=6, noise_scale=np.eye(2))
+    found = conjugacy.compare(prior, X, np.c_[Y, -(Y**2)], X_new=X[:1], sample=False)
+    means = [row.claimed for row in found.detail.rows if row.quantity == "predictive mean"]
+    assert_allclose(means, X[0] @ np.linalg.solve(X.T @ X + np.eye(2) / 4, X.T @ np.c_[Y, -(Y**2)]))
+    page = conjugacy.report(found).markdown()
+    assert first_cells(page, "predicted at") == ["new row 0: y0", "new row 0: y1"]

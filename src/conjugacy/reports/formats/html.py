@@ -117,10 +117,11 @@ def _table(table: b.Table) -> str:
 
 def _grid(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> str:
     widths = _widths(table, rows)
-    classes = [
-        ' class="n"' if numeric else ' class="long"' * (width > _LONGEST_WORD)
+    kinds = (
+        " ".join(["n"] * numeric + ["long"] * (width > _LONGEST_WORD))
         for numeric, width in zip(table.numeric, widths, strict=True)
-    ]
+    )
+    classes = [f' class="{kind}"' if kind else "" for kind in kinds]
     opening, labels = "<table>", [""] * len(classes)
     if len(widths) > 2 and sum(widths) > _PHONE_CHARACTERS:
         if sum(widths[1:]) <= _PHONE_CHARACTERS and not table.numeric[0]:
@@ -144,13 +145,17 @@ def _widths(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> list[int]:
 
     def needed(cell: b.Cell) -> int:
         if isinstance(cell, str):
-            return min(max(map(len, cell.split(" "))), _LONGEST_WORD)
+            return min(max(map(_digits_wide, cell.split(" "))), _LONGEST_WORD)
         return len(cell_text(cell)) + isinstance(cell, b.Badge)
 
     return [
         1 + max(math.ceil(_BOLD * needed(name)), *(needed(row[i]) for row in rows), 0)
         for i, name in enumerate(table.columns)
     ]
+
+
+def _digits_wide(word: str) -> int:
+    return math.ceil(sum(1.6 if letter.isupper() or letter in "mw" else 1 for letter in word))
 
 
 def _formula(formula: b.Formula) -> str:

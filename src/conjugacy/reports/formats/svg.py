@@ -74,7 +74,9 @@ def _set_margins(figure: Figure, ax: Axes) -> None:
     x_ticks, y_ticks = size(*ax.get_xticklabels()), size(*ax.get_yticklabels())
     x_label, y_label = size(ax.xaxis.label), size(ax.yaxis.label)
     x_gap, y_gap = y_ticks[0] + _TICK * y_ticks.any() + _GAP, x_ticks[1] + _TICK + _GAP
-    above = ax.yaxis.get_major_formatter().get_offset() or ax.get_title() or ax.get_title("right")
+    above = ax.yaxis.get_major_formatter().get_offset() or any(
+        map(ax.get_title, ("left", "center", "right"))
+    )
     # A factor such as "1e8" stands under the axis's right end, where a long label would meet it.
     y_gap += x_ticks[1] * (
         bool(ax.xaxis.get_major_formatter().get_offset()) and x_label[0] > width / 3

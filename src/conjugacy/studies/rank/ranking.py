@@ -63,14 +63,20 @@ class Ranked:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ranking:
-    """Models, best first, each as probable as the next before the data."""
+    """What `rank` returns: models that were equally probable before the data.
+
+    Attributes:
+        models: Best first, each with its `formula`, `log_evidence`, `probability` and `loo`.
+        count: The number of all models. A search of many subsets lists only the best.
+        inclusion: For subsets, each term's posterior probability.
+    """
 
     models: tuple[Ranked, ...]
-    count: int  # of all models; a search of many subsets lists only the best
+    count: int
     subsets: bool
     prior: LinearRegression
     averaged: Fit  # the data, the warnings and notes, and any predictions
-    inclusion: Mapping[str, float]  # for subsets: each term's posterior probability
+    inclusion: Mapping[str, float]
     prior_inclusion: Mapping[str, float]
     sizes: Sequence[float]  # for subsets: the probability of each number of terms
     pareto_k: Sequence[Array]  # of each row, in each sampled model
@@ -97,12 +103,12 @@ class Ranking:
         moments = (m.T.ravel().tolist() for m in self._candidates.average.coefficient_moments())
         return {name: {"mean": m, "sd": sd} for name, m, sd in zip(names, *moments, strict=True)}
 
-    def predict(self, data: Any, level: float = 0.95) -> dict[str, np.ndarray]:
+    def predict(self, data: "tables.Data", level: float = 0.95) -> dict[str, np.ndarray]:
         """The model-averaged predictive of a table's complete rows: row, mean, sd, lower, upper."""
         new = self._candidates.encode(data)
         return {"row": new.numbers} | self._candidates.average.predict(new.X, level, new.weights)
 
-    def with_predictions(self, data: Any, level: float = 0.95) -> "Ranking":
+    def with_predictions(self, data: "tables.Data", level: float = 0.95) -> "Ranking":
         """This ranking with `predict` of these rows in its JSON, its CSV and its report."""
         new, average = self._candidates.encode(data), self._candidates.average
         reason = next(iter(average.missing_moments.values()), None)
@@ -145,7 +151,7 @@ class Ranking:
 
 
 def rank(
-    data: Any,
+    data: "tables.Data",
     *formulas: str | Sequence[str],
     prior: LinearRegression | None = None,
     subsets: bool = False,
@@ -156,11 +162,27 @@ def rank(
     sampler: "Sampler | None" = None,
     seed: int | None = None,
 ) -> Ranking:
-    """Rank formulas on the rows of a file or frame that are complete for all of them.
+    """Rank linear models of one response by their evidence, and score them by leave-one-out.
 
-    The default prior is the g-prior with g = N. With `subsets`, the models are all subsets of the
-    terms of one formula. The best `top` get leave-one-out scores: by default every formula, or ten
-    subsets. `sample` runs NUTS on their twins, and sets `az.loo` beside those scores.
+    Args:
+        data: A file's path, a data frame or a dict of columns. Every model uses the rows that are
+            complete for all of them.
+        *formulas: The models, each as in "y ~ x + group", or a list of them.
+        prior: A conjugate linear prior. The default is the g-prior with g = N.
+        subsets: Whether the models are all the subsets of one formula's terms.
+        top: How many of the best get leave-one-out scores. By default every formula does, or ten
+            subsets.
+        weights: The name of a column whose values multiply each row's noise precision.
+        every_row: Whether to fit rows that look like totals, which are otherwise refused.
+        sample: Whether to run NUTS on each scored model, and set `az.loo` beside its exact score.
+        sampler: The settings of that sampler.
+        seed: Replays the draws.
+
+    Example:
+        >>> import conjugacy
+        >>> data = {"x": [1, 2, 3, 4, 5, 7], "y": [1.1, 1.8, 3.3, 3.9, 5.2, 6.8]}
+        >>> conjugacy.rank(data, "y ~ 1", "y ~ x").best.formula
+        'y ~ x'
     """
     texts: list[Any] = []
     for given in formulas:

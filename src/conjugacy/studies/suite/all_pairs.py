@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -32,6 +32,8 @@ from conjugacy.records import plain
 from conjugacy.studies.calibrate import ROWS, require_rows
 from conjugacy.studies.parallel import Crash, map_tasks
 from conjugacy.studies.suite.sampler_trials import SamplerTrial, Standing, standings, trial
+
+type Contender = str | Sampler | Callable[..., object]
 
 CRASH_EXIT_CODE = 4
 _MOST_NAMED = 5
@@ -160,21 +162,29 @@ def _some(names: Sequence[str]) -> str:
 def suite(
     pairs: str | Pair | Iterable[str | Pair] | None = None,
     *,
-    samplers: Any = (),
+    samplers: Contender | Iterable[Contender] | Mapping[str, Contender] = (),
     settings: Sampler | None = None,
     rows: int = ROWS,
     executor: Executor | None = None,
     seed: int | None = None,
 ) -> Suite:
-    """Check every pair of the catalog, or those named, each on a lopsided problem of `rows` rows.
+    """Check every pair of the catalog, or those named, each on a lopsided problem.
 
     Args:
-        samplers: Are ranked against the exact posteriors. Each is "nutpie", "pymc", "metropolis",
-            "advi", a `Sampler`, or a function of (model, seed) that returns draws.
+        pairs: Names from the catalog, or `Pair`s of your own. The default is the whole catalog.
+        samplers: Samplers to rank against the exact posteriors. Each is "nutpie", "pymc",
+            "metropolis", "advi", a `Sampler`, or a function of (model, seed) that returns draws.
             A dict gives each its name.
         settings: The length and number of chains, for the check and for samplers given by name.
+        rows: The size of each problem.
         executor: Shares out the pairs. The verdicts are the same with or without one.
         seed: Replays a run. A pair gets the same problem whichever others are named.
+
+    Example:
+        >>> import conjugacy
+        >>> found = conjugacy.suite("poisson", seed=1)
+        >>> found.verdict, [pair.name for pair in found.pairs]
+        ('pass', ['poisson'])
     """
     chosen, seed, settings = _chosen(pairs), chosen_seed(seed), settings or Sampler()
     require_rows(rows)
