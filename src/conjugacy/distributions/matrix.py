@@ -149,6 +149,15 @@ class InverseWishart:
         excess = self.df - len(self.root) - 1
         return self.scale / excess if excess > 0 else np.full_like(self.root, np.nan)
 
+    @property
+    def sd(self) -> Array:
+        # Var Σᵢⱼ = ((n + 1)Ψᵢⱼ² + (n − 1)ΨᵢᵢΨⱼⱼ) / (n (n − 1)² (n − 3)), where n = df − K
+        n, scale = self.df - len(self.root), self.scale
+        if n <= 3:
+            return np.full_like(scale, np.nan)
+        spread = (n + 1) * scale**2 + (n - 1) * np.outer(scale.diagonal(), scale.diagonal())
+        return np.sqrt(spread / (n * (n - 1) ** 2 * (n - 3)))
+
     def normal_scores(self, x: ArrayLike) -> Array:
         """Map draws to K(K + 1)/2 independent standard normals."""
         bartlett, steps = self._bartlett(x), np.arange(len(self.root))

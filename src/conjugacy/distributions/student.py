@@ -77,6 +77,14 @@ class MultivariateT(RootForm):
         return self._scale_matrix()
 
     @property
+    def mean(self) -> Array:
+        return self.loc if self.df > 1 else np.full_like(self.loc, np.nan)
+
+    @property
+    def sd(self) -> Array:
+        return self._scales() * np.sqrt(t_variance_factor(self.df))
+
+    @property
     def cov(self) -> Array:
         with np.errstate(invalid="ignore"):
             return self.shape * t_variance_factor(self.df)

@@ -78,12 +78,16 @@ def close_up(curve: "Curve") -> "Curve | None":
 
 def contour(ax: "Axes", joint: "Contour", claim: Look = style.CLAIM) -> None:
     """Rings that hold stated shares of the claim, over the draws or the rings it should have."""
-    for rings, look in ((joint.rings, claim), (joint.repaired, style.REPAIRED)):
+    for rings, line in ((joint.rings, claim), (joint.repaired, style.REPAIRED)):
         for ring in rings.values():
-            ax.plot(*ring.T, **{**look, "linewidth": 1.1}, zorder=3)
+            ax.plot(*ring.T, **{**line, "linewidth": 1.1}, zorder=3)
     if len(joint.draws):
-        look = {"color": style.SAMPLED["color"], "label": style.SAMPLED["label"], "alpha": 0.55}
-        ax.plot(*joint.draws.T, **(style.DATA | look))
+        look: Look = {
+            "color": style.SAMPLED["color"],
+            "label": style.SAMPLED["label"],
+            "alpha": 0.55,
+        }
+        ax.plot(*joint.draws.T, **{**style.DATA, **look})
     x, y = (short(label, among=joint.labels) for label in joint.labels)
     ax.set(xlabel=x, ylabel=y)
 
@@ -91,7 +95,8 @@ def contour(ax: "Axes", joint: "Contour", claim: Look = style.CLAIM) -> None:
 def gaps(ax: "Axes", found: "Gaps") -> None:
     """How far a refuted claim's log density is from the model's. A right claim lies at 0."""
     ax.axhline(0, **style.REPAIRED)
-    look = style.DATA | {key: style.WRONG[key] for key in ("color", "label")} | {"markersize": 5}
+    look: dict[str, Any] = {**style.DATA, "markersize": 5}
+    look |= {key: style.WRONG[key] for key in ("color", "label")}
     finite = np.isfinite(found.excess)
     ax.plot(found.x[finite], found.excess[finite], **look)
     for infinity, height, marker in ((np.inf, 0.97, "^"), (-np.inf, 0.03, "v")):
@@ -114,7 +119,7 @@ def trace(ax: "Axes", chains: "Trace") -> None:
 def bands(ax: "Axes", found: "Bands") -> None:
     """The data under the exact predictive band, with the edges of the other three."""
     x, exact = found.path.x, found.exact
-    ax.fill_between(x, exact.lower, exact.upper, **style.fill(style.EXACT, 0.1) | {"label": None})
+    ax.fill_between(x, exact.lower, exact.upper, **style.fill(style.EXACT | {"label": None}, 0.1))
     ax.plot(*found.points.T, **dots(len(found.points)))
     for band, look in _methods(found):
         for edge in (band.lower, band.centre, band.upper):

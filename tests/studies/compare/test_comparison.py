@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import conjugacy
 from conjugacy.analytic import (
@@ -141,5 +142,8 @@ def test_a_predictive_of_several_responses_has_a_table():
     found = conjugacy.compare(prior, X, np.c_[Y, -(Y**2)], X_new=X[:1], sample=False)
     means = [row.claimed for row in found.detail.rows if row.quantity == "predictive mean"]
     assert_allclose(means, X[0] @ np.linalg.solve(X.T @ X + np.eye(2) / 4, X.T @ np.c_[Y, -(Y**2)]))
+    noise = found.posterior.noise_cov
+    sds = [r.claimed for r in found.detail.rows if r.quantity == "sd" and r.entry == "noise_cov"]
+    assert_allclose(np.square(sds), stats.invwishart(noise.df, noise.scale).var().ravel())
     page = conjugacy.report(found).markdown()
     assert first_cells(page, "predicted at") == ["new row 0: y0", "new row 0: y1"]

@@ -121,6 +121,12 @@ class Batched(Law):
     def logpdf(self, x: Any) -> Array:
         return self.pointwise(x).reshape(len(x), -1).sum(axis=1)
 
+    def moments(self) -> tuple[Array, Array]:
+        try:  # our own vectors and matrices hold theirs as arrays
+            return np.ravel(self.dist.mean).astype(float), np.ravel(self.dist.sd) ** 2
+        except (AttributeError, TypeError):
+            return super().moments()
+
 
 class Mapped(Batched):
     """One of ours that has its own map to independent standard normals."""

@@ -25,6 +25,7 @@ _INCHES = {"gallery": (2.2, 1.75), "pair": (4.1, 3.1), "single": (4.3, 3.1), "wi
 # Text stays text, for the browser to set in any alphabet; a fixed salt makes the bytes repeat.
 _SVG = {"svg.fonttype": "none", "svg.hashsalt": "conjugacy", "axes.titley": 1.0}
 _GAP, _TICK = 4, 7  # in points: between two texts, and from an axis to its tick labels
+_TITLES: tuple[Any, ...] = ("left", "center", "right")
 _MARKERS = {
     "s": 'path d="M9 2h6v6h-6"',
     "^": 'path d="M8 9h8l-4-8"',
@@ -69,14 +70,12 @@ def _set_margins(figure: Figure, ax: Axes) -> None:
 
     def size(*texts: Text) -> Array:
         boxes = (t.get_window_extent(renderer) for t in texts if t.get_text() and t.get_visible())
-        return np.max([(0, 0), *(box.size for box in boxes)], axis=0)
+        return np.array([(0, 0), *(box.size for box in boxes)], float).max(axis=0)
 
     x_ticks, y_ticks = size(*ax.get_xticklabels()), size(*ax.get_yticklabels())
     x_label, y_label = size(ax.xaxis.label), size(ax.yaxis.label)
     x_gap, y_gap = y_ticks[0] + _TICK * y_ticks.any() + _GAP, x_ticks[1] + _TICK + _GAP
-    above = ax.yaxis.get_major_formatter().get_offset() or any(
-        map(ax.get_title, ("left", "center", "right"))
-    )
+    above = ax.yaxis.get_major_formatter().get_offset() or any(map(ax.get_title, _TITLES))
     # A factor such as "1e8" stands under the axis's right end, where a long label would meet it.
     y_gap += x_ticks[1] * (
         bool(ax.xaxis.get_major_formatter().get_offset()) and x_label[0] > width / 3

@@ -27,7 +27,7 @@ def _blocks(judged: Callable[[], Sequence[GoodnessOfFit]]) -> Iterator[Block]:
     if not responses:
         yield Text("Here no row has an exact prediction from the others, so the fit is not judged.")
     for found in responses:
-        blocks = [Text(_summary(found)), _panels(found), _surprises(found)]
+        blocks: list[Block] = [Text(_summary(found)), _panels(found), _surprises(found)]
         yield from [Section(found.response, blocks)] if len(responses) > 1 else blocks
 
 

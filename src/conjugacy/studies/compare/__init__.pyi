@@ -8,7 +8,6 @@ from .distances import LEVEL as LEVEL
 from .distances import Distance as Distance
 from .fitted_function import FunctionSlice as FunctionSlice
 from .fitted_function import FunctionStudy as FunctionStudy
-from .fitted_function import Slice as Slice
 from .groups import GroupComparison as GroupComparison
 from .groups import compare_groups as compare_groups
 from .tuning import FullBayes as FullBayes

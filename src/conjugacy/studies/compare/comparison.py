@@ -168,7 +168,8 @@ def compare(
     problem = problem_of(pair, prior, data, options)
     case = pair.case(problem.prior, *problem.data, **problem.options)
     posterior = case.posterior
-    rows, names, own, labels = None, (), None, {}
+    names: tuple[str, ...] = ()
+    rows, own, labels = None, None, {}
     if pair.is_regression:
         posterior.estimates(level)  # refuses a bad level before any sampling
         rows, names = _design(problem)

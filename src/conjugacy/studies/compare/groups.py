@@ -98,7 +98,12 @@ def compare_groups(
             by_row = {
                 role: np.concatenate([p.columns[role] for p in parts]) for role in parts[0].columns
             }
-            options = {**fit.columns, **by_row, "sampler": sampler, "seed": seed + place}
+            options: dict[str, Any] = {
+                **fit.columns,
+                **by_row,
+                "sampler": sampler,
+                "seed": seed + place,
+            }
             comparisons[group] = compare(fit.prior, y, **options)
             show(place + 1)
     return GroupComparison(fit, comparisons, seed)
