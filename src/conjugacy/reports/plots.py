@@ -102,7 +102,7 @@ def gaps(ax: "Axes", found: "Gaps") -> None:
     for infinity, height, marker in ((np.inf, 0.97, "^"), (-np.inf, 0.03, "v")):
         if len(x := found.x[found.excess == infinity]):
             ax.update_datalim(np.column_stack([x, 0 * x]))
-            edge = look | {"marker": marker, "transform": ax.get_xaxis_transform()}
+            edge: Look = look | {"marker": marker, "transform": ax.get_xaxis_transform()}
             ax.plot(x, np.full(len(x), height), **edge)
     ax.set(xlabel=short(found.label, 34), ylabel="log claim − log model")
 

@@ -116,6 +116,12 @@ def test_the_twin_with_priors_on_the_precisions_agrees_with_quadrature(ard):
     assert "The log evidence, as its fall" in conjugacy.report(result).html()
 
 
+def test_a_report_samples_nothing(monkeypatch):
+    result = conjugacy.compare(TunedRegression(), X, Y, seed=1)
+    monkeypatch.setattr(conjugacy.Sampler, "draw", None)
+    assert "The tuned predictive has" in conjugacy.report(result).markdown()
+
+
 def test_the_row_by_row_twin_with_priors_has_the_density_of_its_story():
     point = {"w": np.array([[0.3, 0.8]]), "prior_sd": np.array([1.7]), "noise_sd": np.array([2.2])}
     right = (

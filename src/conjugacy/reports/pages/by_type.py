@@ -27,7 +27,7 @@ def layout_of(record: object) -> Callable[[Any], Page]:
     for package, kind, module in PAGES:
         # A study that was never imported made no record, so none is imported to find out.
         if package in sys.modules and isinstance(record, getattr(sys.modules[package], kind)):
-            return importlib.import_module(f"conjugacy.reports.pages.{module}").page  # type: ignore[no-any-return]
+            return importlib.import_module(f"conjugacy.reports.pages.{module}").page
     raise InputError(
         f"There is no report for a {type(record).__name__}. "
         "Pass what check, compare, fit, derive, rank, suite, calibrate or sweep returned."
