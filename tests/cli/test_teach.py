@@ -68,14 +68,14 @@ def test_a_second_run_keeps_answers_and_restores_what_was_deleted(opened):
 
 
 def test_a_second_export_renews_its_own_pages_and_keeps_all_else(monkeypatch, capsys):
-    monkeypatch.setattr(pages, "page", lambda lesson: pages.OPENING + "first")
+    monkeypatch.setattr(pages, "page", lambda lesson, exported: pages.OPENING + "first")
     assert main(["teach", "coin", "--export", "out"]) == 0
     assert {p.name for p in Path("out").iterdir()} == {"1_coin.ipynb", "1_coin.html", "index.html"}
     assert "2_ridge" not in Path("out/index.html").read_text(encoding="utf-8")
     mine = [Path("out", name) for name in ("1_coin.ipynb", "2_ridge.html", "index.html")]
     for path in mine:
         path.write_text("mine")
-    monkeypatch.setattr(pages, "page", lambda lesson: pages.OPENING + "second")
+    monkeypatch.setattr(pages, "page", lambda lesson, exported: pages.OPENING + "second")
     assert main(["teach", "--export", "out"]) == 0
     said = capsys.readouterr().out
     assert all(path.read_text() == "mine" and f"Kept {path}" in said for path in mine)

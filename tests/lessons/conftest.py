@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -7,10 +8,10 @@ from conjugacy.cli import main
 from conjugacy.reports.formats import svg
 
 
-@pytest.fixture(scope="session")
-def exported(tmp_path_factory):
-    """Every lesson exported once, with a record of each panel drawn at each step of each slider."""
-    folder, panels, real = tmp_path_factory.mktemp("exported"), [], svg.panel
+@contextmanager
+def _recording():
+    """The axis labels and the colours of each panel drawn inside the block."""
+    panels, real = [], svg.panel
 
     def noting(draw, *args, **options):
         def noted(ax):
@@ -28,8 +29,22 @@ def exported(tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(svg, "panel", noting)
+        yield panels
+
+
+@pytest.fixture
+def panels():
+    with _recording() as drawn:
+        yield drawn
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """Every lesson exported once, with a record of each panel drawn at each step of each slider."""
+    folder = tmp_path_factory.mktemp("exported")
+    with _recording() as drawn:
         assert main(["teach", "--export", str(folder)]) == 0
-    return SimpleNamespace(folder=folder, panels=panels)
+    return SimpleNamespace(folder=folder, panels=drawn)
 
 
 def _colour(artist):

@@ -6,7 +6,10 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from pathlib import Path
 from urllib.error import HTTPError
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
@@ -14,17 +17,29 @@ import pytest
 from playwright.sync_api import expect
 
 from conjugacy.lessons import LESSONS
+from conjugacy.lessons.versions import version_of
 
 PATIENCE = 180  # seconds: the first run compiles models
 expect.set_options(timeout=1000 * PATIENCE)
 
+CUT_OFF = """[...document.querySelectorAll("pre, .display, .scroll, main > table")]
+  .filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.textContent)"""
+# In pixels. A plot's text is 10 points, and an SVG's natural width has 4 pixels to 3 points.
+SMALLEST_LABEL = """Math.min(...[...document.images].filter(image => image.offsetParent)
+  .map(image => 10 * 4 / 3 * image.width / image.naturalWidth))"""
+
 
 @pytest.fixture(scope="module")
 def teaching(browser, tmp_path_factory):
+    with taught(tmp_path_factory.mktemp("teach"), "1") as running:
+        yield running
+
+
+@contextmanager
+def taught(folder, *words):
     """`conjugacy teach`, as its own process: the process, its folder and the address it prints."""
-    folder = tmp_path_factory.mktemp("teach")
     homes = {f"XDG_{kind}_HOME": str(folder / kind) for kind in ("CONFIG", "STATE")}
-    command = [sys.executable, "-m", "conjugacy", "teach", "1", "--no-browser"]
+    command = [sys.executable, "-m", "conjugacy", "teach", *words, "--no-browser"]
     with subprocess.Popen(
         command, cwd=folder, env=os.environ | homes, stdout=subprocess.PIPE, text=True
     ) as process:
@@ -55,6 +70,27 @@ def eventually(condition, pause=lambda: time.sleep(0.1)):
     return condition()
 
 
+def answer(page, line, addition):
+    """Add to the end of a line of an exercise, and run it."""
+    page.locator(".banner").first.scroll_into_view_if_needed()
+    page.locator(".cm-line", has_text=line).click()
+    page.keyboard.press("End")
+    page.keyboard.insert_text(addition)
+    page.keyboard.press("Shift+Enter")
+
+
+def is_saved(page, copy, text):
+    return eventually(
+        lambda: text in copy.read_text(encoding="utf-8"),
+        pause=lambda: page.wait_for_timeout(100),  # a plain sleep would hold up the page's requests
+    )
+
+
+def notice(page):
+    """What the editor's stylesheet shows over the page."""
+    return page.locator("#App").evaluate("app => getComputedStyle(app, '::before').content")
+
+
 def test_a_reader_guesses_slides_answers_and_goes_on(teaching, visit):
     _, folder, url = teaching
     page = visit(url, home=url.partition("?")[0])
@@ -73,21 +109,38 @@ def test_a_reader_guesses_slides_answers_and_goes_on(teaching, visit):
 
     expect(page.locator(".banner")).to_contain_text("should be 14")
     expect(page.locator("details pre")).to_be_hidden()
-    page.locator(".banner").scroll_into_view_if_needed()
-    page.locator(".cm-line", has_text="tails = sum(waits)").click()
-    page.keyboard.press("End")
-    page.keyboard.insert_text(" - heads")
-    page.keyboard.press("Shift+Enter")
+    answer(page, "tails = sum(waits)", " - heads")
     expect(page.locator(".banner strong")).to_have_text("pass")
     copy = folder / LESSONS[0].path.name
-    assert eventually(
-        lambda: "sum(waits) - heads" in copy.read_text(encoding="utf-8"),
-        pause=lambda: page.wait_for_timeout(100),  # a plain sleep would hold up the page's requests
-    )
+    assert is_saved(page, copy, "sum(waits) - heads")
+    assert version_of(copy.read_bytes()) == version_of(LESSONS[0].path.read_bytes())
+    assert "lost its server" not in notice(page)
     assert "sum(waits) - heads" not in LESSONS[0].path.read_text(encoding="utf-8")
 
     page.get_by_role("link", name=LESSONS[1].title).click()
     expect(page.get_by_role("heading", name="The MLE overfits")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_after_a_restart_the_old_tab_says_what_to_do_and_no_answer_is_lost(visit, tmp_path):
+    (tmp_path / "conjugacy-lessons").mkdir()
+    copy = tmp_path / "conjugacy-lessons" / "1_coin.py"
+    copy.write_bytes((Path(__file__).with_name("version_1") / "1_coin.py.txt").read_bytes())
+    with taught(tmp_path, "1") as (_, _, url):
+        home = f"http://{urlsplit(url).netloc}"
+        old = visit(url, home=home)
+        expect(old.locator(".banner strong")).to_have_text("fail")
+        answer(old, "tails = sum(waits)", " - heads")
+        assert is_saved(old, copy, "sum(waits) - heads")
+    with taught(tmp_path, "1", "--port", str(urlsplit(url).port)) as (_, _, url):
+        new = visit(url, home=home)
+        expect(new.locator(".banner strong")).to_have_text("pass")
+        old.get_by_text("Try again").click()  # with the new tab's cookie, on the same port
+        answer(old, "heads = len(waits)", "  # typed late")
+        old.wait_for_timeout(3000)
+        assert "lost its server" in notice(old) and "conjugacy teach" in notice(old)
+        expect(old.locator(".cm-line", has_text="typed late")).to_be_visible()
+        assert "lost its server" not in notice(new)
 
 
 def test_the_server_listens_on_loopback_and_wants_its_token(teaching):
@@ -112,4 +165,7 @@ def test_a_static_page_works_offline_on_a_phone(exported, visit):
     for lesson in LESSONS:
         page.goto((exported.folder / f"{lesson.stem}.html").as_uri())
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, lesson.name
+        assert page.evaluate(CUT_OFF) == [], lesson.name
+        assert page.evaluate(SMALLEST_LABEL) >= 9.5, lesson.name

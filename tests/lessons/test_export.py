@@ -4,7 +4,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from conjugacy.lessons import LESSONS
+from conjugacy.cli import main
+from conjugacy.lessons import LESSONS, pages
 from conjugacy.lessons.pages import prose
 from conjugacy.reports import style
 
@@ -38,6 +39,24 @@ def test_a_page_is_whole_in_itself(exported, lesson):
     assert "<math" in page and not re.search(r"[$\\\ufffc]", page)  # no LaTeX is left
 
 
+def test_links_lead_only_to_lessons_that_are_exported(tmp_path, monkeypatch):
+    every = pages.read_cells
+    monkeypatch.setattr(pages, "read_cells", lambda path: [c for c in every(path) if c.prose])
+    for number in "32":
+        assert main(["teach", number, "--export", str(tmp_path)]) == 0
+    linked = {
+        path.name: re.findall(r'(?:href="|\]\()(\w+\.\w+)', path.read_text(encoding="utf-8"))
+        for path in tmp_path.iterdir()
+    }
+    assert linked == {
+        "3_square.html": [],
+        "3_square.ipynb": [],
+        "2_ridge.html": ["3_square.html"],
+        "2_ridge.ipynb": ["3_square.ipynb"],
+        "index.html": ["2_ridge.html", "3_square.html"],
+    }
+
+
 @each_lesson
 def test_each_step_of_each_slider_shows_something_new(exported, lesson):
     page = (exported.folder / f"{lesson.stem}.html").read_text(encoding="utf-8")
@@ -53,8 +72,11 @@ def test_axes_are_labelled(exported):
 def test_colours_are_the_reports(exported):
     drawn = set().union(*(panel.colours for panel in exported.panels))
     assert {colour for _, colour in drawn} <= {*style.CYCLE, style.INK}
-    for look in (style.EXACT, style.SAMPLED):
+    for look in (style.EXACT, style.SAMPLED, style.WRONG, style.APPROXIMATE):
         assert {colour for label, colour in drawn if look["label"] in label} == {look["color"]}
+    named = {(label, colour) for label, colour in drawn if label and not label.startswith("_")}
+    assert {label for label, colour in named if colour == style.GREEN} == {style.TRUTH["label"]}
+    assert not [label for label, colour in named if colour == style.BLUE and "wrong" in label]
 
 
 def test_markdown_leaves_formulas_alone():

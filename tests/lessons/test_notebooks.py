@@ -75,6 +75,13 @@ def test_only_the_next_cell_reads_a_slider(lesson):
             assert readers == [place + 1]
 
 
+@each_lesson
+def test_common_names_are_left_to_the_reader(lesson):
+    common = "model claim data prior posterior result draws idata trace grid counts noise_sd pm az"
+    taken = set(run(lesson.number)[1]) - {"mo", "np"}
+    assert not {name for name in taken if len(name) <= 3 or name in common.split()}
+
+
 def test_every_exercise_is_tested():
     assert set(STARTS) == {n for n, e in vars(exercises).items() if isinstance(e, Exercise)}
     assert sum(len(marks(lesson.number)) for lesson in LESSONS) == len(STARTS)
@@ -112,7 +119,7 @@ def test_the_diagnoses_of_lesson_8_wait_to_be_asked_for():
 
 def test_the_steps_of_lesson_3_agree_in_both_notations():
     _, lesson = run(3)
-    w, X, y = np.array([0.7, -1.3]), lesson["X"], lesson["y"]
+    w, X, y = np.array([0.7, -1.3]), lesson["line_X"], lesson["line_y"]
     at_zero = stats.norm(X @ w, 0.2).logpdf(X @ w).sum() + 2 * stats.norm(0, 0.7).logpdf(0)
     joint = stats.norm(X @ w, 0.2).logpdf(y).sum() + stats.norm(0, 0.7).logpdf(w).sum()
     steps = lesson["in_rows"](w, X, y, 25, 1 / 0.49) + lesson["in_columns"](w, X.T, y, 0.04, 0.49)
@@ -121,14 +128,14 @@ def test_the_steps_of_lesson_3_agree_in_both_notations():
 
 def test_the_guess_of_lesson_4_is_what_its_worlds_show():
     _, lesson = run(4)
-    covered = np.mean(lesson["misses"][:, -1] < 1.96 * lesson["noise_sd"])
-    assert lesson["grid"][-1] == 6 and 0.35 < covered < 0.5
+    covered = np.mean(lesson["world_misses"][:, -1] < 1.96 * lesson["line_noise"])
+    assert lesson["line_grid"][-1] == 6 and 0.35 < covered < 0.5
 
 
 @pytest.mark.parametrize(
     ("exercise", "answer", "said"),
     [
-        (exercises.WAITING, lambda a, b, waits: None, "distribution"),
+        (exercises.WAITING, lambda a, b, waits: (a, b), "Return a SciPy distribution"),
         (exercises.RIDGE, lambda *_: [1, 2, 3], "one value for each of 2 weights"),
         (exercises.UNEVEN, lambda *_: np.zeros(2), "Return two things"),
         (exercises.UNEVEN, lambda *_: ([0, 0], -np.eye(2)), "positive definite"),

@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,14 @@ def read_cells(path: Path) -> list[Cell]:
     return cells
 
 
-def relinked(prose: str, suffix: str) -> str:
-    """With marimo's links to other lessons turned into links to exported files."""
-    return re.sub(r"\(\?file=(\w+)\.py\)", rf"(\1{suffix})", prose)
+def relinked(prose: str, suffix: str, exported: Collection[str]) -> str:
+    """With marimo's links to other lessons turned into links to exported files.
+
+    A link to a lesson whose stem is not among `exported` becomes its bare title.
+    """
+
+    def link(found: re.Match[str]) -> str:
+        title, stem = found.groups()
+        return f"[{title}]({stem}{suffix})" if stem in exported else title
+
+    return re.sub(r"\[([^]]+)\]\(\?file=(\w+)\.py\)", link, prose)

@@ -1,11 +1,12 @@
 """The exercises, in the order of the lessons."""
 
-from conjugacy.lessons import problems, solutions
+from conjugacy.lessons import cases, problems, solutions
 from conjugacy.lessons.marking import Exercise
 
 WAITING = Exercise(
-    case=problems.waiting,
-    given="Marked on a = 2, b = 3 and waits = [3, 1, 4, 2, 6].",
+    case=cases.waiting,
+    problems=problems.WAITS,
+    about="p",
     hint="A wait of 3 is tails, tails, heads. Write its probability as powers of p and of 1 − p.",
     solution=solutions.waiting_posterior,
     why="A wait of k has probability p(1 − p)ᵏ⁻¹. So n waits hold n heads and Σk − n tails, and "
@@ -13,8 +14,9 @@ WAITING = Exercise(
 )
 
 RIDGE = Exercise(
-    case=problems.ridge,
-    given="Marked on five points, with λ/β = 4 and a prior mean of [2, −1].",
+    case=cases.ridge,
+    problems=problems.RIDGES,
+    about="w",
     hint="Set the gradient of ‖y − Xw‖² + (λ/β)‖w − m‖² to zero. As λ/β grows, the answer must "
     "tend to m.",
     solution=solutions.ridge,
@@ -23,8 +25,9 @@ RIDGE = Exercise(
 )
 
 UNEVEN = Exercise(
-    case=problems.uneven,
-    given="Marked on five points, with λ = 0.25 and β = [9, 0.5, 4, 0.25, 16].",
+    case=cases.uneven,
+    problems=problems.UNEVEN_POINTS,
+    about="w",
     hint="With B = diag(β), the first term of E is (y − Xw)ᵀB(y − Xw). Expand it, and read off "
     "both A and b.",
     solution=solutions.uneven_posterior,
@@ -33,8 +36,9 @@ UNEVEN = Exercise(
 )
 
 AVERAGE = Exercise(
-    case=problems.average,
-    given="Marked on five points, with β = 4, x = [1, 2.5] and m = 10.",
+    case=cases.average,
+    problems=problems.AVERAGES,
+    about="predictive of y",
     hint="The m measurements each have their own noise. Does each have its own w?",
     solution=solutions.average_predictive,
     why="The average is wᵀx plus the average of m noises. Only the noise shrinks: every "
@@ -42,8 +46,9 @@ AVERAGE = Exercise(
 )
 
 RATE = Exercise(
-    case=problems.many_counts,
-    given="Marked on a = 2, b = 3 and 500 counts near 40.",
+    case=cases.rate,
+    problems=problems.MANY_COUNTS,
+    about="rate",
     hint="The power of r in a gamma density is one less than its shape. That holds for the "
     "posterior too.",
     solution=solutions.rate_posterior,
@@ -52,8 +57,9 @@ RATE = Exercise(
 )
 
 NOISE = Exercise(
-    case=problems.noise,
-    given="Marked on five points, with λ = 0.25, a = 2 and b = 0.3.",
+    case=cases.noise,
+    problems=problems.UNKNOWN_NOISES,
+    about="s2",
     hint="There are two mistakes. Integrating w out gives a factor σᴰ: what does it cancel? And "
     "what is left of ‖y − Xw‖² + λwᵀw at w = μ?",
     solution=solutions.noise_posterior,
@@ -62,8 +68,9 @@ NOISE = Exercise(
 )
 
 TRUST = Exercise(
-    case=problems.trust,
-    given="Marked on five points, the first an outlier, with σ = 0.4 and ν = 5.",
+    case=cases.trust,
+    problems=problems.OUTLIERS,
+    about="tau | w",
     hint="As a function of τ, a normal density of precision τ/σ² is √τ · exp(−τr²/2σ²). Multiply "
     "it by the prior, and collect the powers of τ.",
     solution=solutions.trust_given_weights,
@@ -72,16 +79,18 @@ TRUST = Exercise(
 )
 
 CALLS = Exercise(
-    case=problems.few_counts,
-    given="Marked on a = 2, b = 3 and counts = [4, 6, 11].",
+    case=cases.rate,
+    problems=problems.FEW_COUNTS,
+    about="rate",
     hint="The algebra is right. What does SciPy mean by scale?",
     solution=solutions.calls_posterior,
     why="SciPy's gamma takes a scale, and PyMC's takes a rate. Each is the other's reciprocal.",
 )
 
 MEAN = Exercise(
-    case=problems.normal_mean,
-    given="Marked on y = [4, 6, 11], a noise sd of 3, and a prior of mean 1 and sd 2.",
+    case=cases.normal_mean,
+    problems=problems.NORMAL_MEANS,
+    about="mu",
     hint="Check the units. Can len(y) be added to 1 / prior_sd**2?",
     solution=solutions.mean_posterior,
     why="Each value brings a precision of 1/σ², not of 1. The mistake hides when σ = 1. It spoils "
@@ -89,8 +98,9 @@ MEAN = Exercise(
 )
 
 EVIDENCE = Exercise(
-    case=problems.evidence,
-    given="Marked on five points, with a noise sd of 0.5 and a prior sd of 2.",
+    case=cases.evidence,
+    problems=problems.KNOWN_NOISES,
+    about="log evidence",
     hint="A wider distribution has a lower peak. Which way does this formula move as C grows?",
     solution=solutions.log_evidence,
     why="The density is divided by √det C. With the sign turned, a vaguer model scores higher, and "
@@ -98,8 +108,9 @@ EVIDENCE = Exercise(
 )
 
 TAILS = Exercise(
-    case=problems.t_predictive,
-    given="Marked on five points, which leave the t with 9 degrees of freedom.",
+    case=cases.t_predictive,
+    problems=problems.NEW_POINTS,
+    about="predictive of y",
     hint="What is stats.t(df, 0, 1).var()?",
     solution=solutions.t_predictive,
     why="A t with scale s has variance s²ν/(ν − 2). The two nearly agree when ν is large, so a "
@@ -107,8 +118,9 @@ TAILS = Exercise(
 )
 
 OWN = Exercise(
-    case=problems.own,
-    given="Marked on your own model.",
+    case=cases.own,
+    problems=[{}],
+    about=None,
     hint="The claim starts as the prior. Each lifetime t multiplies it by r · exp(−rt).",
     solution=solutions.my_derivation,
     why="n lifetimes add n to the shape and their sum to the rate.",

@@ -1,51 +1,97 @@
-"""An exercise: the reader writes a function, and `check` marks it."""
+"""An exercise: the reader writes a function, and `check` marks it on several problems."""
 
+import copy
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
+
+import numpy as np
 
 import conjugacy
 from conjugacy.errors import InputError
 from conjugacy.harness import Result
 from conjugacy.lessons.views import View, folded
-from conjugacy.reports import plots
-from conjugacy.reports.blocks import Banner, Block, Code, Figure, Gallery, Notice, Text
+from conjugacy.reports.blocks import Banner, Block, Code, Notice, Text
 from conjugacy.reports.formats import html
+from conjugacy.reports.pages import density_gallery
 
 SEED = 1
 _PANELS = 2
+_LONGEST_LIST = 8  # of the numbers that describe a problem
 
 type Answer = Callable[..., Any]
+type Problem = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Marked(View):
-    """`result` is None if the answer could not be checked."""
+    """A marked answer. `result` is None if the answer could not be checked."""
 
     result: Result | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Exercise:
-    case: Callable[[Answer], Mapping[str, Any]]  # an answer → the arguments of `check`
-    given: str  # the problem that answers are marked on, in words
+    """A function for the reader to write, and the problems that it is marked on.
+
+    Attributes:
+        case: Takes an answer and a problem's numbers, and returns the arguments of `check`.
+        problems: The numbers of each problem. An answer must be right on all of them.
+        about: The label of the entry that the answer states. Only that entry is drawn. None
+            stands for every entry.
+        hint: Shown on request.
+        solution: A right answer, whose source is shown on request.
+        why: What the solution teaches.
+    """
+
+    case: Callable[..., Mapping[str, Any]]
+    problems: Sequence[Problem]
+    about: str | None
     hint: str
     solution: Answer
     why: str
 
     def mark(self, answer: Answer, spoil: bool = True) -> Marked:
-        """Check an answer, and say what is wrong with it: at once if `spoil`, else when asked."""
+        """Check an answer, and say what is wrong with it.
+
+        Args:
+            answer: The reader's function.
+            spoil: Show the diagnosis of a failure at once. Otherwise it waits for a click.
+
+        Example:
+            >>> from conjugacy.lessons.exercises import EVIDENCE
+            >>> EVIDENCE.mark(lambda X, y, noise_sd, prior_sd: None).result is None
+            True
+        """
         try:
-            result = conjugacy.check(**self.case(answer), seed=SEED)
+            place, result = self.judge(answer)
+            if self.about != "log evidence":
+                result = self._check(answer, place, sample=True)  # for the figure
         except InputError as error:
-            return Marked(html.body([Banner("not marked", str(error), self.given)]), None)
-        shown = html.body(explanation(result, self.given))
+            return Marked(html.body([Banner("not marked", str(error))]), None)
+        shown = html.body(self._explanation(result, place))
         if result.verdict == "fail" and not spoil:
             teaser = Banner("fail", "The check finds a bug. Can you name it?")
             shown = html.body([teaser]) + folded("Diagnosis", shown)
         return Marked(shown, result)
+
+    def judge(self, answer: Answer) -> tuple[int, Result]:
+        """The place and result of the problem that decides the mark.
+
+        That is the first on which the answer fails, or else the first on which it is not
+        confirmed, or else the first of all.
+
+        Raises:
+            InputError: The answer raised an error, or returned the wrong kind of thing.
+        """
+        results = []
+        for place in range(len(self.problems)):
+            results.append(self._check(answer, place, sample=False))
+            if results[-1].verdict == "fail":
+                return place, results[-1]
+        return min(enumerate(results), key=lambda each: each[1].verdict == "pass")
 
     def help(self) -> View:
         """The hint and the solution, both hidden."""
@@ -53,22 +99,67 @@ class Exercise:
         hint = html.body([Text(self.hint)])
         return View(folded("Hint", hint) + folded("Solution", html.body(solved)))
 
+    def _check(self, answer: Answer, place: int, **options: Any) -> Result:
+        arguments = self.case(_guarded(answer), **self.problems[place])
+        return conjugacy.check(**arguments, **options, seed=SEED)
 
-def explanation(result: Result, given: str) -> Iterator[Block]:
-    """The verdict, each finding, and the claim beside the draws."""
-    checks = " ".join(f"{name.title()} check: {said}." for name, said in result.checks.items())
-    yield Banner(result.verdict, result.summary, f"{given} {checks}")
-    for entry in result.entries:
-        for finding in entry.findings:
-            if finding.text not in result.summary:
-                yield Notice(f"{entry.label}: {finding.text}", result.verdict)
-    failed = {entry.label for entry in result.entries if entry.findings}
-    curves = [c for c in result.detail.curves if c.entry in failed or not failed][:_PANELS]
-    panels = [Figure(partial(plots.density, curve=c), f"The density of {c.label}") for c in curves]
-    caption = "Your claim, over draws from the model."
-    if any(curve.repaired is not None for curve in curves):
-        caption += " The dashed line is what the claim should have been."
-    if len(panels) == 1:
-        yield Figure(panels[0].draw, caption)
-    else:
-        yield Gallery(panels, caption, large=True)
+    def _explanation(self, result: Result, place: int) -> Iterator[Block]:
+        """The verdict, each finding, and the answer beside the draws."""
+        checks = (f"{name.title()} check: {said}." for name, said in result.checks.items())
+        yield Banner(
+            result.verdict, result.summary, " ".join([self._marked_on(result, place), *checks])
+        )
+        for entry in result.entries:
+            for finding in entry.findings:
+                if finding.text not in result.summary:
+                    yield Notice(f"{entry.label}: {finding.text}", result.verdict)
+        if self.about is None and result.unclaimed:
+            yield Notice(f"The claim says nothing of {', '.join(result.unclaimed)}.")
+        curves = [curve for curve in result.detail.curves if self.about in (None, curve.entry)]
+        curves = [curve for curve in curves if curve.refuted] or curves
+        alike = [curve for curve in curves if curve.conditional == curves[0].conditional]
+        yield density_gallery(result, alike[:_PANELS], "claimed")
+
+    def _marked_on(self, result: Result, place: int) -> str:
+        numbers = ", ".join(_in_words(*each) for each in self.problems[place].items())
+        if not numbers:
+            return "Marked on your own model."
+        if result.verdict == "pass":
+            return f"Right on all {len(self.problems)} problems. The first has {numbers}."
+        if place and result.verdict == "fail":
+            return f"The mistake hides on the first problem, and shows with {numbers}."
+        return f"Marked on {numbers}."
+
+
+def _guarded(answer: Answer) -> Answer:
+    """The answer, on copies of its arguments, with its errors and a missing result put in words."""
+
+    def call(*arguments: Any) -> Any:
+        # A sampler's step has to advance the generator that it is given.
+        copies = [a if isinstance(a, np.random.Generator) else copy.copy(a) for a in arguments]
+        try:
+            returned = answer(*copies)
+        except Exception as error:
+            raise InputError(_raised(error)) from error
+        if returned is None:
+            raise InputError("Your function returns None. Does it end with a return?")
+        return returned
+
+    return call
+
+
+def _raised(error: Exception) -> str:
+    """The error, with the line of the answer at which it arose."""
+    frames = traceback.extract_tb(error.__traceback__)[1:2]
+    where = "".join(f" at `{frame.line}`" for frame in frames if frame.line)
+    return f"Your function stops{where} with {type(error).__name__}: {error}"
+
+
+def _in_words(name: str, value: Any) -> str:
+    if np.ndim(value) == 0:
+        return f"{name} = {value:g}"
+    if np.ndim(value) > 1:
+        return f"{name} of shape {np.shape(value)}"
+    if len(value) > _LONGEST_LIST:
+        return f"{len(value)} {name} near {np.mean(value):.0f}"
+    return f"{name} = [{', '.join(f'{each:g}' for each in value)}]"

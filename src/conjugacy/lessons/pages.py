@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -20,8 +20,9 @@ _MATHS = re.compile(r"\$\$(.+?)\$\$|\$(.+?)\$", re.DOTALL)
 _PLACE = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
-def page(lesson: Lesson) -> str:
-    return _document(f"{lesson.number}. {lesson.title}", "\n".join(_parts(lesson)))
+def page(lesson: Lesson, exported: Collection[str] = ()) -> str:
+    """The page's HTML. It links to the lessons whose stems are in `exported`."""
+    return _document(f"{lesson.number}. {lesson.title}", "\n".join(_parts(lesson, exported)))
 
 
 def index(lessons: Iterable[Lesson]) -> str:
@@ -35,12 +36,12 @@ def index(lessons: Iterable[Lesson]) -> str:
     return _document(title, f"<h1>{title}</h1><ol>{items}</ol><p>{note}</p>")
 
 
-def _parts(lesson: Lesson) -> Iterator[str]:
+def _parts(lesson: Lesson, exported: Collection[str]) -> Iterator[str]:
     namespace: dict[str, Any] = {}
     cells = iter(read_cells(lesson.path))
     for cell in cells:
         if cell.prose is not None:
-            yield prose(relinked(cell.prose, ".html"))
+            yield prose(relinked(cell.prose, ".html", exported))
             continue
         if not cell.hidden:
             yield f"<pre><code>{html.escape(cell.code)}</code></pre>"

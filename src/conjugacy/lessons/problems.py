@@ -1,140 +1,87 @@
-"""What each exercise is marked on: an answer goes in, and the arguments of `check` come out.
+"""The numbers that each exercise is marked on.
 
-The numbers are lopsided on purpose, since mistakes hide at 0, at 1 and where a = b.
+An exercise's first problem has round numbers, which a reader can follow by hand. Mistakes hide at
+such numbers, so the others are lopsided: nothing is 0 or 1, no two numbers coincide, and only
+counts are whole.
 """
 
 from typing import Any
 
 import numpy as np
 
-from conjugacy import analytic, distributions, models
-from conjugacy.errors import InputError
-from conjugacy.lessons.marking import Answer
-
-type Arguments = dict[str, Any]
-
-_NAMES = ["intercept", "slope"]
+from conjugacy.lessons.marking import Problem
 
 
-def _line() -> tuple[Any, Any]:
-    """A fresh design and response, which an answer is free to change."""
-    x = np.array([-0.8, 0.1, 0.4, 1.3, 2.0])
-    return analytic.PolynomialBasis(1)(x), np.array([-0.3, 1.4, 1.1, 2.9, 3.2])
+def _points(x: list[float], y: list[float], weights: int = 2) -> dict[str, Any]:
+    return {"X": np.vander(x, weights, increasing=True), "y": np.array(y)}
 
 
-def _two(returned: Any, what: str) -> tuple[Any, Any]:
-    if not isinstance(returned, tuple | list) or len(returned) != 2:
-        raise InputError(f"Return two things, {what}; got a {type(returned).__name__}.")
-    return returned[0], returned[1]
+_LINE = _points([-0.8, 0.1, 0.4, 1.3, 2.0], [-0.3, 1.4, 1.1, 2.9, 3.2])
+_FALLING = _points([-2.3, -1.1, -0.6, 0.7, 1.9, 2.6, 3.4], [4.1, 1.7, 2.8, -0.4, -1.2, -3.9, -2.7])
+_SHORT = _points([0.6, 1.7, 2.9], [-5.2, -3.1, -4.4])
+_CURVE = _points([-1.4, -0.9, -0.2, 0.5, 0.8, 1.6, 2.2], [2.7, 0.6, -1.3, -0.8, 0.4, 2.1, 6.3], 3)
 
+WAITS: list[Problem] = [
+    {"a": 2.0, "b": 3.0, "waits": np.array([3, 1, 4, 2, 6])},
+    {"a": 3.7, "b": 1.4, "waits": np.array([2, 9, 5, 1, 1, 7, 4])},
+    {"a": 0.8, "b": 6.3, "waits": np.array([11, 2, 6])},
+]
 
-def _normal(mean: Any, cov: Any) -> Any:
-    if np.shape(mean) != (2,):
-        raise InputError(f"Return one value for each of 2 weights; got shape {np.shape(mean)}.")
-    return distributions.MultivariateNormal(mean, cov)
+RIDGES: list[Problem] = [
+    _LINE | {"ratio": 4.0, "prior_mean": np.array([2.0, -1.0])},
+    _FALLING | {"ratio": 0.7, "prior_mean": np.array([-1.6, 3.3])},
+    _SHORT | {"ratio": 2.6, "prior_mean": np.array([0.4, 1.8])},
+]
 
+UNEVEN_POINTS: list[Problem] = [
+    _LINE | {"beta": np.array([9.0, 0.5, 4.0, 0.25, 16.0]), "lam": 0.25},
+    _FALLING | {"beta": np.array([0.3, 2.7, 5.1, 0.8, 1.6, 7.4, 0.2]), "lam": 1.7},
+    _SHORT | {"beta": np.array([3.2, 0.6, 11.5]), "lam": 0.45},
+]
 
-def waiting(answer: Answer) -> Arguments:
-    waits = np.array([3, 1, 4, 2, 6])
-    model = models.beta_geometric(waits, a=2, b=3)
-    return {"model": model, "claim": {"p": answer(2, 3, waits)}}
+AVERAGES: list[Problem] = [
+    _LINE | {"x": np.array([1.0, 2.5]), "beta": 4.0, "m": 10},
+    _FALLING | {"x": np.array([1.0, 0.3]), "beta": 0.7, "m": 3},
+    _SHORT | {"x": np.array([1.0, 2.2]), "beta": 2.6, "m": 2},
+]
 
+_LOPSIDED_COUNTS: list[Problem] = [
+    {"a": 3.7, "b": 1.4, "counts": np.array([2, 0, 5, 9, 3, 0, 7])},
+    {"a": 0.8, "b": 6.3, "counts": np.array([12, 5])},
+]
+MANY_COUNTS = [
+    {"a": 2.0, "b": 3.0, "counts": np.random.default_rng(5).poisson(40, 500)},
+    *_LOPSIDED_COUNTS,
+]
+FEW_COUNTS = [{"a": 2.0, "b": 3.0, "counts": np.array([4, 6, 11])}, *_LOPSIDED_COUNTS]
 
-def ridge(answer: Answer) -> Arguments:
-    """The MAP is the mean, so the answer is checked as the centre of the posterior."""
-    prior: Arguments = {"noise_sd": 0.5, "prior_sd": 0.25, "prior_mean": np.array([2.0, -1.0])}
-    cov = analytic.KnownNoiseRegression(**prior).update(*_line()).cov
-    model = models.known_noise_regression(*_line(), **prior, names=_NAMES)
-    return {"model": model, "claim": {"w": _normal(answer(*_line(), 4.0, np.array([2, -1])), cov)}}
+UNKNOWN_NOISES: list[Problem] = [
+    _LINE | {"lam": 0.25, "a": 2.0, "b": 0.3},
+    _CURVE | {"lam": 1.7, "a": 3.4, "b": 2.6},
+    _SHORT | {"lam": 0.45, "a": 1.3, "b": 5.2},
+]
 
+OUTLIERS: list[Problem] = [
+    _LINE | {"y": np.array([2.7, 1.4, 1.1, 2.9, 3.2]), "sigma": 0.4, "nu": 5.0},
+    _FALLING | {"sigma": 1.7, "nu": 2.6},
+    _SHORT | {"sigma": 0.65, "nu": 8.3},
+]
 
-def uneven(answer: Answer) -> Arguments:
-    beta = np.array([9.0, 0.5, 4.0, 0.25, 16.0])
-    model = models.known_noise_regression(
-        *_line(), noise_sd=1, prior_sd=2, weights=beta, names=_NAMES
-    )
-    mu, Sigma = _two(answer(*_line(), beta.copy(), 0.25), "mu and Sigma")
-    return {"model": model, "claim": {"w": _normal(mu, Sigma)}}
+NORMAL_MEANS: list[Problem] = [
+    {"y": np.array([4.0, 6.0, 11.0]), "noise_sd": 3.0, "prior_mean": 1.0, "prior_sd": 2.0},
+    {"y": _FALLING["y"], "noise_sd": 1.7, "prior_mean": -2.6, "prior_sd": 0.45},
+    {"y": np.array([-5.2, -3.1]), "noise_sd": 0.6, "prior_mean": 4.3, "prior_sd": 3.4},
+]
 
+KNOWN_NOISES: list[Problem] = [
+    _LINE | {"noise_sd": 0.5, "prior_sd": 2.0},
+    _CURVE | {"noise_sd": 1.7, "prior_sd": 0.45},
+    _SHORT | {"noise_sd": 0.6, "prior_sd": 3.4},
+]
 
-def average(answer: Answer) -> Arguments:
-    """The average of m new values is one new value of weight m."""
-    posterior = analytic.KnownNoiseRegression(noise_sd=0.5, prior_sd=2).update(*_line())
-    x, m = np.array([1.0, 2.5]), 10
-    return {
-        "model": models.known_noise_regression(
-            *_line(), noise_sd=0.5, prior_sd=2, weights=np.ones(5), names=_NAMES
-        ),
-        "claim": {"w": posterior.coefficients},
-        "new_data": {"X": np.array([x]), "weights": np.array([float(m)])},
-        "predictive": {"y": answer(x, posterior.mean, posterior.cov, 4.0, m)},
-    }
-
-
-def many_counts(answer: Answer) -> Arguments:
-    return _counts(answer, np.random.default_rng(5).poisson(40, 500))
-
-
-def few_counts(answer: Answer) -> Arguments:
-    return _counts(answer, np.array([4, 6, 11]))
-
-
-def _counts(answer: Answer, counts: Any) -> Arguments:
-    model = models.gamma_poisson(counts, shape=2, rate=3)
-    return {"model": model, "claim": {"rate": answer(2, 3, counts.copy())}}
-
-
-def _unknown_noise() -> tuple[Any, Any]:
-    prior: Arguments = {"relative_sd": 2.0, "noise_shape": 2.0, "noise_scale": 0.3}
-    posterior = analytic.UnknownNoiseRegression(**prior).update(*_line())
-    return models.unknown_noise_regression(*_line(), **prior, names=_NAMES), posterior
-
-
-def noise(answer: Answer) -> Arguments:
-    model, posterior = _unknown_noise()
-    s2 = answer(*_line(), posterior.mean, 0.25, 2.0, 0.3)
-    return {"model": model, "claim": {"s2": s2, "w": lambda s2: posterior.given_noise(s2)}}
-
-
-def trust(answer: Answer) -> Arguments:
-    """Student-t noise, told as normal noise whose precision differs from point to point."""
-    import pymc as pm
-
-    (X, y), sigma, nu = _line(), 0.4, 5.0
-    y[0] += 3
-    with pm.Model() as model:
-        w = pm.Normal("w", 0, 2, shape=2)
-        tau = pm.Gamma("tau", alpha=nu / 2, beta=nu / 2, shape=len(y))
-        pm.Normal("y", X @ w, sigma / tau**0.5, observed=y)
-    return {"model": model, "claim": {"tau": lambda w: answer(y - X @ w, sigma, nu)}}
-
-
-def normal_mean(answer: Answer) -> Arguments:
-    y = np.array([4.0, 6.0, 11.0])
-    model = models.normal_known_variance(y, mean=1, sd=2, noise_sd=3)
-    return {"model": model, "claim": {"mu": answer(y.copy(), 3.0, 1.0, 2.0)}}
-
-
-def evidence(answer: Answer) -> Arguments:
-    posterior = analytic.KnownNoiseRegression(noise_sd=0.5, prior_sd=2).update(*_line())
-    return {
-        "model": models.known_noise_regression(*_line(), noise_sd=0.5, prior_sd=2, names=_NAMES),
-        "claim": {"w": posterior.coefficients},
-        "log_evidence": answer(*_line(), 0.5, 2.0),
-    }
-
-
-def t_predictive(answer: Answer) -> Arguments:
-    (model, posterior), X_new = _unknown_noise(), np.array([[1.0, 2.5]])
-    parts = posterior.predictive_parts(X_new)
-    return {
-        "model": model,
-        "claim": {"s2": posterior.noise_variance, "w": lambda s2: posterior.given_noise(s2)},
-        "new_data": {"X": X_new},
-        "predictive": {"y": answer(parts.mean.item(), parts.variance.item(), parts.df)},
-    }
-
-
-def own(answer: Answer) -> Arguments:
-    model, claim = _two(answer(), "a PyMC model and a claim")
-    return {"model": model, "claim": claim}
+# `a` is the prior's shape for σ². The t has 2a + N degrees of freedom.
+NEW_POINTS: list[Problem] = [
+    _LINE | {"x": np.array([1.0, 2.5]), "a": 2.0},
+    _FALLING | {"x": np.array([1.0, 1.4]), "a": 0.3},
+    _SHORT | {"x": np.array([1.0, 2.2]), "a": 0.85},
+]

@@ -43,22 +43,26 @@ class Server:
     process: subprocess.Popen[bytes]
     port: int
     token: str
+    base: str = ""  # the path under which this run serves
 
     def url(self, lesson: Lesson) -> str:
         """The editor runs any code, so only a browser that brings the token gets in."""
         query = urlencode({"file": lesson.path.name, "access_token": self.token})
-        return f"http://{HOST}:{self.port}/?{query}"
+        return f"http://{HOST}:{self.port}{self.base}/?{query}"
 
 
 @contextmanager
 def serving(folder: Path, port: int = 0) -> Iterator[Server]:
     """Serve the notebooks in `folder` for the length of the block; on a free port by default."""
     port, token = _free(port), secrets.token_urlsafe(16)
+    # A tab left from an earlier run on this port could connect, but could not save. With a new
+    # path it stays disconnected, and editor.css tells the reader so.
+    base = f"/{secrets.token_hex(3)}"
     command = [
         *(sys.executable, "-P", "-m", "marimo", "--quiet", "--yes", "--log-level", "error"),
         *("edit", str(folder.resolve())),
         *("--host", HOST, "--port", str(port), "--token", "--token-password-file", "-"),
-        *("--headless", "--skip-update-check", "--no-sandbox"),
+        *("--base-url", base, "--headless", "--skip-update-check", "--no-sandbox"),
         *(word for setting in _SETTINGS for word in ("--config", setting)),
     ]
     # marimo watches this process, and stops if it is killed.
@@ -69,7 +73,7 @@ def serving(folder: Path, port: int = 0) -> Iterator[Server]:
         with process.stdin:
             process.stdin.write(token.encode())
         _wait_until_listening(process, port)
-        yield Server(process, port, token)
+        yield Server(process, port, token, base)
     finally:
         _stop(process)
 

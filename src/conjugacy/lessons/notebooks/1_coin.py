@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -56,44 +57,45 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    outcomes = np.append([1, 1, 1], np.random.default_rng(4).random(197) < 0.75)
-    prior = BetaBinomial(a=5, b=5)
-    grid = np.linspace(0, 1, 401)
-    return grid, outcomes, prior
+    coin_flips = np.append([1, 1, 1], np.random.default_rng(4).random(197) < 0.75)
+    coin_prior = BetaBinomial(a=5, b=5)
+    p_grid = np.linspace(0, 1, 401)
+    return p_grid, coin_flips, coin_prior
 
 
 @app.cell(hide_code=True)
 def _():
-    flips = slider("Flips", [0, 1, 2, 3, 5, 10, 20, 50, 100, 200], value=3)
-    flips
-    return (flips,)
+    flips_slider = slider("Flips", [0, 1, 2, 3, 5, 10, 20, 50, 100, 200], value=3)
+    flips_slider
+    return (flips_slider,)
 
 
 @app.cell(hide_code=True)
-def _(flips, grid, outcomes, prior):
-    _heads = int(outcomes[: flips.value].sum())
-    _posterior = prior.update(_heads, flips.value).distribution()
-    _likelihood = stats.binom.pmf(_heads, flips.value, grid)
-    _likelihood /= np.trapezoid(_likelihood, grid)
-    _product = prior.distribution().pdf(grid) * _likelihood
-    _top = 1.05 * max(_likelihood.max(), _posterior.pdf(grid).max())
+def _(flips_slider, p_grid, coin_flips, coin_prior):
+    _heads = int(coin_flips[: flips_slider.value].sum())
+    _posterior = coin_prior.update(_heads, flips_slider.value).distribution()
+    _likelihood = stats.binom.pmf(_heads, flips_slider.value, p_grid)
+    _likelihood /= np.trapezoid(_likelihood, p_grid)
+    _product = coin_prior.distribution().pdf(p_grid) * _likelihood
+    _top = 1.05 * max(_likelihood.max(), _posterior.pdf(p_grid).max())
 
     def _factors(ax):
         """The prior and the likelihood."""
-        ax.plot(grid, prior.distribution().pdf(grid), **style.PRIOR)
-        ax.plot(grid, _likelihood, **style.MLE | {"label": "likelihood, rescaled"})
+        ax.plot(p_grid, coin_prior.distribution().pdf(p_grid), **style.PRIOR)
+        ax.plot(p_grid, _likelihood, **style.MLE | {"label": "likelihood, rescaled"})
         ax.set(xlabel="chance of heads, p", ylabel="density", ylim=(0, _top))
 
     def _result(ax):
         """Their product, which lies on the exact posterior."""
-        ax.plot(grid, _posterior.pdf(grid), **style.EXACT | {"label": "exact posterior"})
-        scaled = _product / np.trapezoid(_product, grid)
+        ax.plot(p_grid, _posterior.pdf(p_grid), **style.EXACT | {"label": "exact posterior"})
+        scaled = _product / np.trapezoid(_product, p_grid)
         look = style.DATA | {"label": "their product, rescaled", "color": style.INK}
-        ax.plot(grid[::8], scaled[::8], **look)
+        ax.plot(p_grid[::8], scaled[::8], **look)
         ax.set(xlabel="chance of heads, p", ylabel="density", ylim=(0, _top))
 
     _caption = (
-        f"Heads: {_heads} of {flips.value}. The chance of heads next is {_posterior.mean():.2f}."
+        f"Heads: {_heads} of {flips_slider.value}. "
+        f"The chance of heads next is {_posterior.mean():.2f}."
     )
     show(figure(_factors, _result, caption=_caption))
 
@@ -107,7 +109,7 @@ def _():
     density is a power of $p$ times a power of $1 - p$, and so is the likelihood of $h$ heads and
     $t$ tails. Multiplying them adds the powers:
 
-    $$p^{a-1}(1-p)^{b-1} \times p^{h}(1-p)^{t} = p^{a+h-1}(1-p)^{b+t-1}$$
+    $$p^{a-1}(1-p)^{b-1} \times p^{h}(1-p)^{t} \qquad = p^{a+h-1}(1-p)^{b+t-1}$$
 
     So the posterior is $\text{Beta}(a + h, b + t)$, and it can serve as the prior for the next
     flip. A family of priors that the data never lead out of is **conjugate** to the likelihood.
@@ -127,23 +129,23 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    imagined = slider("Imagined flips, a + b", [2, 4, 10, 20, 40, 80, 180], value=4)
-    imagined
-    return (imagined,)
+    imagined_slider = slider("Imagined flips, a + b", [2, 4, 10, 20, 40, 80, 180], value=4)
+    imagined_slider
+    return (imagined_slider,)
 
 
 @app.cell(hide_code=True)
-def _(grid, imagined):
-    _prior = BetaBinomial(a=imagined.value / 2, b=imagined.value / 2)
+def _(p_grid, imagined_slider):
+    _prior = BetaBinomial(a=imagined_slider.value / 2, b=imagined_slider.value / 2)
     _posterior = _prior.update(16, 20).distribution()
 
     def _pull(ax):
-        ax.plot(grid, _prior.distribution().pdf(grid), **style.PRIOR)
-        ax.plot(grid, _posterior.pdf(grid), **style.EXACT | {"label": "exact posterior"})
+        ax.plot(p_grid, _prior.distribution().pdf(p_grid), **style.PRIOR)
+        ax.plot(p_grid, _posterior.pdf(p_grid), **style.EXACT | {"label": "exact posterior"})
         ax.axvline(16 / 20, **style.MLE | {"label": "share of heads"})
         ax.set(xlabel="chance of heads, p", ylabel="density", ylim=(0, 12.5))
 
-    _share = imagined.value / (imagined.value + 20)
+    _share = imagined_slider.value / (imagined_slider.value + 20)
     _caption = (
         f"The prior's share s is {_share:.0%}. The posterior mean is {_posterior.mean():.3f}."
     )
@@ -157,26 +159,27 @@ def _():
 
     NUTS is a sampler that draws values of $p$ from a posterior. It is told the prior and the
     likelihood, and nothing about adding powers. If our formula is right, a histogram of its draws
-    has the same shape. In every lesson, blue is exact and orange is sampled.
+    has the same shape. In every lesson, blue is exact, orange is sampled, and vermilion is a wrong
+    claim.
     """)
 
 
 @app.cell(hide_code=True)
 def _():
-    sampled_flips = slider("Flips", [3, 10, 20, 50, 100, 200], value=10)
-    sampled_flips
-    return (sampled_flips,)
+    nuts_slider = slider("Flips", [3, 10, 20, 50, 100, 200], value=10)
+    nuts_slider
+    return (nuts_slider,)
 
 
 @app.cell(hide_code=True)
-def _(grid, outcomes, prior, sampled_flips):
-    _n = sampled_flips.value
-    _heads = outcomes[:_n].sum()
-    _posterior = prior.update(_heads, _n).distribution()
+def _(p_grid, coin_flips, coin_prior, nuts_slider):
+    _n = nuts_slider.value
+    _heads = coin_flips[:_n].sum()
+    _posterior = coin_prior.update(_heads, _n).distribution()
     _draws = Sampler().draw(models.beta_binomial([_heads], _n, a=5, b=5), seed=1).values["p"]
 
     def _both(ax):
-        ax.plot(grid, _posterior.pdf(grid), **style.EXACT)
+        ax.plot(p_grid, _posterior.pdf(p_grid), **style.EXACT)
         plots.histogram(ax, _draws, "chance of heads, p")
 
     show(
@@ -197,7 +200,8 @@ def _():
     again. `waits` holds those numbers. The prior is $\text{Beta}(a, b)$. What is the posterior?
 
     The function below has a mistake. Mend it and run it (Shift+Enter). `conjugacy.check` then
-    compares your answer with the model twice: with its density, and with draws from it.
+    compares your answer with the model twice: with its density, and with draws from it. It does so
+    on three problems, because a wrong formula can be right for one set of numbers.
     """)
 
 

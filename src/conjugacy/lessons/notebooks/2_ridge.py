@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -58,54 +59,61 @@ def _():
 @app.cell(hide_code=True)
 def _():
     _rng = np.random.default_rng(2)
-    noise_sd = 0.25
-    x, grid = np.linspace(-1, 1, 10), np.linspace(-1, 1, 300)
-    truth = np.sin(np.pi * grid)
-    y, y_new = _rng.normal(np.sin(np.pi * x), noise_sd), _rng.normal(truth, noise_sd)
+    sine_noise = 0.25
+    sine_x, sine_grid = np.linspace(-1, 1, 10), np.linspace(-1, 1, 300)
+    sine_curve = np.sin(np.pi * sine_grid)
+    sine_y, fresh_y = (
+        _rng.normal(np.sin(np.pi * sine_x), sine_noise),
+        _rng.normal(sine_curve, sine_noise),
+    )
 
-    def fitted(degree, ratio=0.0):
+    def fit_sine(degree, ratio=0.0):
         """The fit on the grid, and its rms errors on old and new points. `ratio` is λ/β."""
         basis = PolynomialBasis(degree)
-        prior = KnownNoiseRegression(noise_sd=noise_sd, prior_precision=ratio / noise_sd**2)
-        w = prior.update(basis(x), y).map
-        errors = [np.mean((basis(u) @ w - v) ** 2) ** 0.5 for u, v in [(x, y), (grid, y_new)]]
-        return basis(grid) @ w, errors
+        prior = KnownNoiseRegression(noise_sd=sine_noise, prior_precision=ratio / sine_noise**2)
+        w = prior.update(basis(sine_x), sine_y).map
+        errors = [
+            np.mean((basis(u) @ w - v) ** 2) ** 0.5
+            for u, v in [(sine_x, sine_y), (sine_grid, fresh_y)]
+        ]
+        return basis(sine_grid) @ w, errors
 
     def draw_errors(ax, settings, errors, chosen):
         old, new = np.transpose(errors)
         ax.plot(settings, old, color=style.GREY, linestyle="--", label="error on the ten points")
-        ax.plot(settings, new, color=style.GREEN, label="error on new points")
+        ax.plot(settings, new, color=style.INK, label="error on new points")
         plots.pointer(ax, chosen)
         ax.set(ylabel="root mean square error", ylim=(0, None))
 
-    return draw_errors, fitted, grid, noise_sd, truth, x, y
+    return draw_errors, fit_sine, sine_grid, sine_noise, sine_curve, sine_x, sine_y
 
 
 @app.cell(hide_code=True)
 def _():
-    degree = slider("Degree", range(10), value=3)
-    degree
-    return (degree,)
+    degree_slider = slider("Degree", range(10), value=3)
+    degree_slider
+    return (degree_slider,)
 
 
 @app.cell(hide_code=True)
-def _(degree, draw_errors, fitted, grid, truth, x, y):
-    _curve, (_old, _new) = fitted(degree.value)
+def _(degree_slider, draw_errors, fit_sine, sine_grid, sine_curve, sine_x, sine_y):
+    _curve, (_old, _new) = fit_sine(degree_slider.value)
 
     def _fit(ax):
         """The least-squares polynomial, the data and the true curve."""
-        ax.plot(grid, truth, **style.TRUTH)
-        ax.plot(grid, _curve, **style.MLE | {"linewidth": 1.8})
-        plots.points(ax, x, y)
+        ax.plot(sine_grid, sine_curve, **style.TRUTH)
+        ax.plot(sine_grid, _curve, **style.MLE | {"linewidth": 1.8})
+        plots.points(ax, sine_x, sine_y)
         ax.set_ylim(-2.2, 2.2)
 
     def _errors(ax):
         """The two errors against the degree."""
-        draw_errors(ax, range(10), [fitted(d)[1] for d in range(10)], degree.value)
+        draw_errors(ax, range(10), [fit_sine(d)[1] for d in range(10)], degree_slider.value)
         ax.set(xlabel="degree", xticks=range(10))
 
     _caption = (
-        f"Degree {degree.value}: the error is {_old:.2f} on the ten, and {_new:.2f} on new points."
+        f"Degree {degree_slider.value}: the error is {_old:.2f} on the ten, "
+        f"and {_new:.2f} on new points."
     )
     show(figure(_fit, _errors, caption=_caption))
 
@@ -129,27 +137,27 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    power = slider("log₁₀(λ/β)", range(-8, 3), value=-6)
-    power
-    return (power,)
+    power_slider = slider("log₁₀(λ/β)", range(-8, 3), value=-6)
+    power_slider
+    return (power_slider,)
 
 
 @app.cell(hide_code=True)
-def _(draw_errors, fitted, grid, power, truth, x, y):
-    _curve, (_old, _new) = fitted(9, 10.0**power.value)
+def _(draw_errors, fit_sine, sine_grid, power_slider, sine_curve, sine_x, sine_y):
+    _curve, (_old, _new) = fit_sine(9, 10.0**power_slider.value)
 
     def _fit(ax):
         """The MAP polynomial beside the least-squares one."""
-        ax.plot(grid, truth, **style.TRUTH)
-        ax.plot(grid, fitted(9)[0], **style.MLE)
-        ax.plot(grid, _curve, **style.MAP | {"linewidth": 2.2})
-        plots.points(ax, x, y)
+        ax.plot(sine_grid, sine_curve, **style.TRUTH)
+        ax.plot(sine_grid, fit_sine(9)[0], **style.MLE)
+        ax.plot(sine_grid, _curve, **style.MAP | {"linewidth": 2.2})
+        plots.points(ax, sine_x, sine_y)
         ax.set_ylim(-2.2, 2.2)
 
     def _errors(ax):
         """The two errors against λ/β."""
         powers = np.linspace(-8, 2, 21)
-        draw_errors(ax, powers, [fitted(9, 10**p)[1] for p in powers], power.value)
+        draw_errors(ax, powers, [fit_sine(9, 10**p)[1] for p in powers], power_slider.value)
         ax.set(xlabel="log₁₀(λ/β)")
 
     _caption = f"The error is {_old:.2f} on the ten points, and {_new:.2f} on new ones."
@@ -170,26 +178,26 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    line_ratio = slider("λ/β", [0.01, 0.3, 1, 3, 10, 30, 300], value=3)
-    line_ratio
-    return (line_ratio,)
+    ratio_slider = slider("λ/β", [0.01, 0.3, 1, 3, 10, 30, 300], value=3)
+    ratio_slider
+    return (ratio_slider,)
 
 
 @app.cell(hide_code=True)
-def _(line_ratio, noise_sd, x, y):
-    _X, _m = PolynomialBasis(1)(x), [0.8, -0.2]
+def _(ratio_slider, sine_noise, sine_x, sine_y):
+    _X, _m = PolynomialBasis(1)(sine_x), [0.8, -0.2]
 
     def _prior(ratio):
-        return {"noise_sd": noise_sd, "prior_mean": _m, "prior_sd": noise_sd / ratio**0.5}
+        return {"noise_sd": sine_noise, "prior_mean": _m, "prior_sd": sine_noise / ratio**0.5}
 
     def _posterior(ratio):
-        return KnownNoiseRegression(**_prior(ratio)).update(_X, y)
+        return KnownNoiseRegression(**_prior(ratio)).update(_X, sine_y)
 
-    _model = models.known_noise_regression(_X, y, **_prior(line_ratio.value))
+    _model = models.known_noise_regression(_X, sine_y, **_prior(ratio_slider.value))
     _draws = Sampler().draw(_model, seed=1).values["w"]
 
     def _journey(ax):
-        here = _posterior(line_ratio.value)
+        here = _posterior(ratio_slider.value)
         path = np.array([_posterior(r).map for r in np.logspace(-2, 4, 30)])
         plots.dots(ax, _draws)
         plots.rings(ax, here.coefficients)

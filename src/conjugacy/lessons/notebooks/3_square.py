@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -55,42 +56,44 @@ def _():
 @app.cell(hide_code=True)
 def _():
     _rng = np.random.default_rng(7)
-    noise_sd, prior_sd, true_w = 0.2, 0.7, [-0.3, 0.5]
-    x = np.append([0.8, -0.7], _rng.uniform(-1, 1, 28))
-    X = PolynomialBasis(1)(x)
-    y = _rng.normal(X @ true_w, noise_sd)
+    line_noise, line_prior_sd, true_line = 0.2, 0.7, [-0.3, 0.5]
+    line_x = np.append([0.8, -0.7], _rng.uniform(-1, 1, 28))
+    line_X = PolynomialBasis(1)(line_x)
+    line_y = _rng.normal(line_X @ true_line, line_noise)
 
-    posteriors = [KnownNoiseRegression(noise_sd=noise_sd, prior_sd=prior_sd, prior_mean=[0, 0])]
-    for _i in range(len(y)):
-        posteriors.append(posteriors[-1].update(X[[_i]], y[[_i]]))
-    return X, noise_sd, posteriors, prior_sd, true_w, x, y
+    after_points = [
+        KnownNoiseRegression(noise_sd=line_noise, prior_sd=line_prior_sd, prior_mean=[0, 0])
+    ]
+    for _i in range(len(line_y)):
+        after_points.append(after_points[-1].update(line_X[[_i]], line_y[[_i]]))
+    return line_X, line_noise, after_points, line_prior_sd, true_line, line_x, line_y
 
 
 @app.cell(hide_code=True)
 def _():
-    seen = slider("Points", [0, 1, 2, 3, 4, 6, 10, 20, 30], value=0)
-    seen
-    return (seen,)
+    seen_slider = slider("Points", [0, 1, 2, 3, 4, 6, 10, 20, 30], value=0)
+    seen_slider
+    return (seen_slider,)
 
 
 @app.cell(hide_code=True)
-def _(posteriors, seen, true_w, x, y):
-    _n = seen.value
-    _lines = posteriors[_n].draw(20, seed=1)
+def _(after_points, seen_slider, true_line, line_x, line_y):
+    _n = seen_slider.value
+    _lines = after_points[_n].draw(20, seed=1)
 
     def _weights(ax):
         """The posterior in weight space."""
-        plots.rings(ax, posteriors[_n].coefficients, style.EXACT | {"linewidth": 1.2})
+        plots.rings(ax, after_points[_n].coefficients, style.EXACT | {"linewidth": 1.2})
         ax.plot(*_lines.T, **style.DATA | {"color": style.BLUE, "label": None})
-        plots.mark(ax, true_w, style.TRUTH)
+        plots.mark(ax, true_line, style.TRUTH)
         ax.set(xlim=(-2.9, 2.9), ylim=(-2.2, 2.2), aspect="equal")
 
     def _data(ax):
         """Twenty lines drawn from the posterior, and the points so far."""
         ends = PolynomialBasis(1)([-1, 1])
         ax.plot([-1, 1], ends @ _lines.T, color=style.BLUE, alpha=0.4, linewidth=0.9)
-        ax.plot([-1, 1], ends @ true_w, **style.TRUTH | {"linewidth": 1.6})
-        plots.points(ax, x[:_n], y[:_n])
+        ax.plot([-1, 1], ends @ true_line, **style.TRUTH | {"linewidth": 1.6})
+        plots.points(ax, line_x[:_n], line_y[:_n])
         ax.set(xlim=(-1, 1), ylim=(-1.6, 1.6))
 
     _caption = "The rings hold 50%, 90% and 99% of the posterior. Each blue dot is one blue line."
@@ -174,16 +177,16 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    slope = slider("Slope w₁, with w₀ = −0.2", [-1, -0.5, 0, 0.5, 1, 1.5], value=0)
-    slope
-    return (slope,)
+    slope_slider = slider("Slope w₁, with w₀ = −0.2", [-1, -0.5, 0, 0.5, 1, 1.5], value=0)
+    slope_slider
+    return (slope_slider,)
 
 
 @app.cell(hide_code=True)
-def _(X, noise_sd, posteriors, prior_sd, slope, y):
-    _w, _q = np.array([-0.2, slope.value]), posteriors[-1].coefficients
-    _rows = in_rows(_w, X, y, noise_sd**-2, prior_sd**-2)
-    _columns = in_columns(_w, X.T, y, noise_sd**2, prior_sd**2)
+def _(line_X, line_noise, after_points, line_prior_sd, slope_slider, line_y):
+    _w, _q = np.array([-0.2, slope_slider.value]), after_points[-1].coefficients
+    _rows = in_rows(_w, line_X, line_y, line_noise**-2, line_prior_sd**-2)
+    _columns = in_columns(_w, line_X.T, line_y, line_noise**2, line_prior_sd**2)
     _exponent = 2 * (_q.logpdf(_q.mean) - _q.logpdf(_w))
     show(
         table(
@@ -208,22 +211,24 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    sampled = slider("Points", [1, 2, 3, 6, 10, 30], value=3)
-    sampled
-    return (sampled,)
+    nuts_slider = slider("Points", [1, 2, 3, 6, 10, 30], value=3)
+    nuts_slider
+    return (nuts_slider,)
 
 
 @app.cell(hide_code=True)
-def _(X, noise_sd, posteriors, prior_sd, sampled, y):
-    _n = sampled.value
-    _model = models.known_noise_regression(X[:_n], y[:_n], noise_sd=noise_sd, prior_sd=prior_sd)
+def _(line_X, line_noise, after_points, line_prior_sd, nuts_slider, line_y):
+    _n = nuts_slider.value
+    _model = models.known_noise_regression(
+        line_X[:_n], line_y[:_n], noise_sd=line_noise, prior_sd=line_prior_sd
+    )
     _draws = Sampler().draw(_model, seed=1).points["w"]
 
     def _both(ax):
-        plots.rings(ax, posteriors[_n].coefficients)
+        plots.rings(ax, after_points[_n].coefficients)
         plots.dots(ax, _draws)
 
-    _exact = [*posteriors[_n].mean, *posteriors[_n].cov[np.triu_indices(2)]]
+    _exact = [*after_points[_n].mean, *after_points[_n].cov[np.triu_indices(2)]]
     _found = [*_draws.mean(axis=0), *np.cov(_draws.T)[np.triu_indices(2)]]
     _names = ["μ₀", "μ₁", "Σ₀₀", "Σ₀₁", "Σ₁₁"]
     show(

@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -61,47 +62,52 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    noise_sd, prior_sd = 0.5, 2.0
-    prior = KnownNoiseRegression(noise_sd=noise_sd, prior_sd=prior_sd)
-    line = PolynomialBasis(1)
-    grid = np.linspace(-3, 6, 73)
-    plug_in = style.MAP | {"label": "plug-in"}
+    line_noise, line_prior_sd = 0.5, 2.0
+    line_prior = KnownNoiseRegression(noise_sd=line_noise, prior_sd=line_prior_sd)
+    line_rows = PolynomialBasis(1)
+    line_grid = np.linspace(-3, 6, 73)
+    plug_in_look = style.MAP | {"label": "plug-in"}
 
-    def data(n):
+    def line_data(n):
         x = np.linspace(-1, 1, n)
-        return line(x), np.random.default_rng(0).normal(0.5 + 0.4 * x, noise_sd)
+        return line_rows(x), np.random.default_rng(0).normal(0.5 + 0.4 * x, line_noise)
 
-    return data, grid, line, noise_sd, plug_in, prior, prior_sd
+    return line_data, line_grid, line_rows, line_noise, plug_in_look, line_prior, line_prior_sd
 
 
 @app.cell(hide_code=True)
 def _():
-    count = slider("Points", [2, 4, 8, 16, 32, 64, 128], value=8)
-    count
-    return (count,)
+    count_slider = slider("Points", [2, 4, 8, 16, 32, 64, 128], value=8)
+    count_slider
+    return (count_slider,)
 
 
 @app.cell(hide_code=True)
-def _(count, data, grid, line, plug_in, prior):
-    _X, _y = data(count.value)
-    _posterior = prior.update(_X, _y)
-    _parts = _posterior.predictive_parts(line(grid))
+def _(count_slider, line_data, line_grid, line_rows, plug_in_look, line_prior):
+    _X, _y = line_data(count_slider.value)
+    _posterior = line_prior.update(_X, _y)
+    _parts = _posterior.predictive_parts(line_rows(line_grid))
 
     def _bands(ax):
         """The two 95% intervals along x."""
-        plots.band(ax, grid, _parts.interval(), style.EXACT | {"label": "exact predictive"})
-        plots.edges(ax, grid, _posterior.map_predictive(line(grid)).interval(0.95), plug_in)
+        plots.band(ax, line_grid, _parts.interval(), style.EXACT | {"label": "exact predictive"})
+        plots.edges(
+            ax,
+            line_grid,
+            _posterior.map_predictive(line_rows(line_grid)).interval(0.95),
+            plug_in_look,
+        )
         plots.points(ax, _X[:, 1], _y)
         ax.set_ylim(-4, 9)
 
     def _variance(ax):
         """The predictive variance, split into its two parts."""
         noise, doubt = style.PRIOR | {"label": "noise"}, style.EXACT | {"label": "doubt about w"}
-        ax.fill_between(grid, 0, _parts.noise_variance, **style.fill(noise, 0.5))
-        ax.fill_between(grid, _parts.noise_variance, _parts.variance, **style.fill(doubt))
+        ax.fill_between(line_grid, 0, _parts.noise_variance, **style.fill(noise, 0.5))
+        ax.fill_between(line_grid, _parts.noise_variance, _parts.variance, **style.fill(doubt))
         ax.set(xlabel="x", ylabel="predictive variance", ylim=(0, 3))
 
-    _near, _far = (_parts.parameter_variance / _parts.variance)[np.isin(grid, [0, 6])]
+    _near, _far = (_parts.parameter_variance / _parts.variance)[np.isin(line_grid, [0, 6])]
     _caption = (
         f"95% intervals. Doubt about w is {_near:.0%} of the variance at x = 0, and {_far:.0%} at "
         "x = 6."
@@ -121,41 +127,48 @@ def _():
 
 
 @app.cell(hide_code=True)
-def _(data, grid, line, noise_sd, prior, prior_sd):
-    _rng, (_X, _) = np.random.default_rng(1), data(8)
-    _true = _rng.normal(0, prior_sd, (4000, 2))
-    _fits = np.array([prior.update(_X, _y).mean for _y in _rng.normal(_true @ _X.T, noise_sd)])
-    misses = np.abs(_rng.normal(_true @ line(grid).T, noise_sd) - _fits @ line(grid).T)
+def _(line_data, line_grid, line_rows, line_noise, line_prior, line_prior_sd):
+    _rng, (_X, _) = np.random.default_rng(1), line_data(8)
+    _true = _rng.normal(0, line_prior_sd, (4000, 2))
+    _fits = np.array(
+        [line_prior.update(_X, _y).mean for _y in _rng.normal(_true @ _X.T, line_noise)]
+    )
+    world_misses = np.abs(
+        _rng.normal(_true @ line_rows(line_grid).T, line_noise) - _fits @ line_rows(line_grid).T
+    )
     # An interval's width depends on the inputs alone, so one fit gives it for every world.
-    eight = prior.update(*data(8))
-    return eight, misses
+    after_eight = line_prior.update(*line_data(8))
+    return after_eight, world_misses
 
 
 @app.cell(hide_code=True)
 def _():
-    level = slider("Promised coverage, %", [50, 68, 80, 90, 95, 99], value=95)
-    level
-    return (level,)
+    level_slider = slider("Promised coverage, %", [50, 68, 80, 90, 95, 99], value=95)
+    level_slider
+    return (level_slider,)
 
 
 @app.cell(hide_code=True)
-def _(eight, grid, level, line, misses, plug_in):
+def _(after_eight, line_grid, level_slider, line_rows, world_misses, plug_in_look):
     def _coverage(predictive):
-        low, high = predictive(line(grid)).interval(level.value / 100)
-        return 100 * np.mean(misses < (high - low) / 2, axis=0)
+        low, high = predictive(line_rows(line_grid)).interval(level_slider.value / 100)
+        return 100 * np.mean(world_misses < (high - low) / 2, axis=0)
 
-    _full, _plugged = _coverage(eight.predictive), _coverage(eight.map_predictive)
+    _full, _plugged = _coverage(after_eight.predictive), _coverage(after_eight.map_predictive)
 
     def _along(ax):
         ax.axvspan(-1, 1, **style.fill(style.DATA | {"label": "where the data are"}, 0.15))
-        ax.axhline(level.value, **style.TRUTH | {"label": "promised"})
-        ax.plot(grid, _full, **style.EXACT | {"label": "exact predictive"})
-        ax.plot(grid, _plugged, **plug_in)
+        ax.axhline(level_slider.value, color=style.INK, linewidth=1.0, label="promised")
+        ax.plot(line_grid, _full, **style.EXACT | {"label": "exact predictive"})
+        ax.plot(line_grid, _plugged, **plug_in_look)
         ax.set(xlabel="x", ylabel="coverage, %", ylim=(0, 102))
 
-    _at = np.isin(grid, [0, 2, 6])
+    _at = np.isin(line_grid, [0, 2, 6])
     show(
-        figure(_along, caption=f"The share of worlds in which the {level.value}% interval holds."),
+        figure(
+            _along,
+            caption=f"The share of worlds in which the {level_slider.value}% interval holds.",
+        ),
         table(
             ["coverage, %", "x = 0", "x = 2", "x = 6"],
             [["exact predictive", *_full[_at]], ["plug-in", *_plugged[_at]]],
@@ -178,33 +191,35 @@ def _():
 
 
 @app.cell(hide_code=True)
-def _(data, noise_sd, prior_sd):
-    _model = models.known_noise_regression(*data(8), noise_sd=noise_sd, prior_sd=prior_sd)
-    draws = Sampler().draw(_model, seed=1).points["w"]
-    return (draws,)
+def _(line_data, line_noise, line_prior_sd):
+    _model = models.known_noise_regression(
+        *line_data(8), noise_sd=line_noise, prior_sd=line_prior_sd
+    )
+    line_draws = Sampler().draw(_model, seed=1).points["w"]
+    return (line_draws,)
 
 
 @app.cell(hide_code=True)
 def _():
-    where = slider("New input x", [0, 1, 2, 3, 4, 6], value=3)
-    where
-    return (where,)
+    input_slider = slider("New input x", [0, 1, 2, 3, 4, 6], value=3)
+    input_slider
+    return (input_slider,)
 
 
 @app.cell(hide_code=True)
-def _(draws, eight, line, noise_sd, plug_in, where):
-    _new = line([where.value])
-    _y = np.random.default_rng(1).normal(draws @ _new[0], noise_sd)
+def _(line_draws, after_eight, line_rows, line_noise, plug_in_look, input_slider):
+    _new = line_rows([input_slider.value])
+    _y = np.random.default_rng(1).normal(line_draws @ _new[0], line_noise)
 
     def _both(ax):
-        plots.density(ax, eight.predictive(_new))
+        plots.density(ax, after_eight.predictive(_new))
         plots.histogram(ax, _y, "new y")
-        plots.density(ax, eight.map_predictive(_new), plug_in)
+        plots.density(ax, after_eight.map_predictive(_new), plug_in_look)
         ax.set_xlim(-2, 10)
 
-    _sd = eight.predictive_parts(_new).sd[0]
+    _sd = after_eight.predictive_parts(_new).sd[0]
     _caption = (
-        f"The sd is {_sd:.2f} exactly, {_y.std():.2f} by sampling, and {noise_sd:.2f} by plug-in."
+        f"The sd is {_sd:.2f} exactly, {_y.std():.2f} by sampling, and {line_noise:.2f} by plug-in."
     )
     show(figure(_both, caption=_caption))
 

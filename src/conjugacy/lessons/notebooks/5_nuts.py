@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -59,31 +60,36 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    counts = np.array([4, 6, 11])
-    posterior = GammaPoisson(shape=2, rate=3).update(counts)
-    exact = posterior.distribution()
-    return counts, exact, posterior
+    desk_calls = np.array([4, 6, 11])
+    desk_posterior = GammaPoisson(shape=2, rate=3).update(desk_calls)
+    desk_exact = desk_posterior.distribution()
+    return desk_calls, desk_exact, desk_posterior
 
 
 @app.cell(hide_code=True)
 def _():
-    length = slider("Draws", [100, 400, 1600, 6400, 25600], value=400)
-    length
-    return (length,)
+    length_slider = slider("Draws", [100, 400, 1600, 6400, 25600], value=400)
+    length_slider
+    return (length_slider,)
 
 
 @app.cell(hide_code=True)
-def _(exact, length):
-    _n = np.linspace(length.value / 25, length.value, 97).astype(int)
-    _runs = exact.rvs((length.value, 12), random_state=1).cumsum(axis=0)[_n - 1] / _n[:, None]
-    _reach = 2 * exact.std() / np.sqrt(_n)
+def _(desk_exact, length_slider):
+    _n = np.linspace(length_slider.value / 25, length_slider.value, 97).astype(int)
+    _runs = (
+        desk_exact.rvs((length_slider.value, 12), random_state=1).cumsum(axis=0)[_n - 1]
+        / _n[:, None]
+    )
+    _reach = 2 * desk_exact.std() / np.sqrt(_n)
 
     def _funnel(ax):
-        ax.plot(_n, _runs - exact.mean(), **style.SAMPLED | {"linestyle": "-", "linewidth": 0.8})
+        ax.plot(
+            _n, _runs - desk_exact.mean(), **style.SAMPLED | {"linestyle": "-", "linewidth": 0.8}
+        )
         plots.band(ax, _n, (-_reach, _reach), style.EXACT | {"label": "± 2 standard errors"})
         ax.set(xlabel="draws so far", ylabel="sampled mean − exact mean", ylim=(-0.5, 0.5))
 
-    _caption = f"After {length.value:,} draws, two standard errors are {_reach[-1]:.3f}."
+    _caption = f"After {length_slider.value:,} draws, two standard errors are {_reach[-1]:.3f}."
     show(figure(_funnel, caption=_caption))
 
 
@@ -107,41 +113,41 @@ def _():
 
 
 @app.cell(hide_code=True)
-def _(counts, exact):
-    import arviz as az
+def _(desk_calls, desk_exact):
+    import arviz as _az
 
-    model = models.gamma_poisson(counts, shape=2, rate=3)
-    _chains = Sampler(chains=100, draws=3200).draw(model, seed=1).values["rate"]
-    errors, ess, mcse = {}, {}, {}
+    desk_model = models.gamma_poisson(desk_calls, shape=2, rate=3)
+    _chains = Sampler(chains=100, draws=3200).draw(desk_model, seed=1).values["rate"]
+    chain_errors, chain_ess, chain_mcse = {}, {}, {}
     for _n in (100, 200, 400, 800, 1600, 3200):
         _apart = _chains[:, :_n].T[
             None
         ]  # one chain of 100 quantities, so that each gets its own ESS
-        errors[_n] = _chains[:, :_n].mean(axis=1) - exact.mean()
-        ess[_n], mcse[_n] = az.ess(_apart, method="mean"), az.mcse(_apart)
-    return errors, ess, mcse, model
+        chain_errors[_n] = _chains[:, :_n].mean(axis=1) - desk_exact.mean()
+        chain_ess[_n], chain_mcse[_n] = _az.ess(_apart, method="mean"), _az.mcse(_apart)
+    return chain_errors, chain_ess, chain_mcse, desk_model
 
 
 @app.cell(hide_code=True)
 def _():
-    per_chain = slider("Draws in each chain", [100, 200, 400, 800, 1600, 3200], value=400)
-    per_chain
-    return (per_chain,)
+    chain_slider = slider("Draws in each chain", [100, 200, 400, 800, 1600, 3200], value=400)
+    chain_slider
+    return (chain_slider,)
 
 
 @app.cell(hide_code=True)
-def _(errors, ess, exact, mcse, per_chain):
-    _n = per_chain.value
-    _scores = errors[_n] / mcse[_n]
+def _(chain_errors, chain_ess, desk_exact, chain_mcse, chain_slider):
+    _n = chain_slider.value
+    _scores = chain_errors[_n] / chain_mcse[_n]
     _theory = style.EXACT | {"label": "theory"}
 
     def _falling(ax):
         """The typical error against the ESS, on log scales."""
-        sizes = np.array([each.mean() for each in ess.values()])
-        typical = [np.mean(each**2) ** 0.5 for each in errors.values()]
-        ax.loglog(sizes, exact.std() / np.sqrt(sizes), **_theory)
+        sizes = np.array([each.mean() for each in chain_ess.values()])
+        typical = [np.mean(each**2) ** 0.5 for each in chain_errors.values()]
+        ax.loglog(sizes, desk_exact.std() / np.sqrt(sizes), **_theory)
         ax.plot(sizes, typical, **style.SAMPLED | {"linestyle": "none"}, marker="o")
-        plots.pointer(ax, ess[_n].mean())
+        plots.pointer(ax, chain_ess[_n].mean())
         plots.plain_ticks(ax.xaxis, [50, 100, 200, 500, 1000])
         plots.plain_ticks(ax.yaxis, [0.02, 0.05, 0.1])
         ax.set(xlabel="ESS", ylabel="root mean square error")
@@ -152,7 +158,7 @@ def _(errors, ess, exact, mcse, per_chain):
         plots.histogram(ax, _scores, "error / MCSE", (-4, 4), bins=16)
 
     _caption = (
-        f"{_n:,} draws are worth about {ess[_n].mean():,.0f} independent ones. "
+        f"{_n:,} draws are worth about {chain_ess[_n].mean():,.0f} independent ones. "
         f"{np.sum(np.abs(_scores) < 2)} of the 100 chains are within 2 MCSE of the exact mean."
     )
     show(figure(_falling, _standardised, caption=_caption))
@@ -178,16 +184,18 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    mistake = slider("Mistake in the mean, %", [0, 0.0001, 0.01, 0.1, 1, 3, 10], value=0.1)
-    mistake
-    return (mistake,)
+    mistake_slider = slider("Mistake in the mean, %", [0, 0.0001, 0.01, 0.1, 1, 3, 10], value=0.1)
+    mistake_slider
+    return (mistake_slider,)
 
 
 @app.cell(hide_code=True)
-def _(counts, mistake, model, posterior):
-    _claim = stats.gamma(posterior.shape, scale=(1 + mistake.value / 100) / posterior.rate)
-    _sampled = conjugacy.check(model, {"rate": _claim}, exact=False, seed=1)
-    _exact = conjugacy.check(model, {"rate": _claim}, sample=False, seed=1)
+def _(desk_calls, mistake_slider, desk_model, desk_posterior):
+    _claim = stats.gamma(
+        desk_posterior.shape, scale=(1 + mistake_slider.value / 100) / desk_posterior.rate
+    )
+    _sampled = conjugacy.check(desk_model, {"rate": _claim}, exact=False, seed=1)
+    _exact = conjugacy.check(desk_model, {"rate": _claim}, sample=False, seed=1)
 
     def _draws(ax):
         """The claim over the draws."""
@@ -198,7 +206,7 @@ def _(counts, mistake, model, posterior):
         """The difference of the log densities, which is flat only for the right claim."""
         r = np.linspace(2, 6.5, 40)
         joint = stats.gamma.logpdf(r, 2, scale=1 / 3) + stats.poisson.logpmf(
-            counts[:, None], r
+            desk_calls[:, None], r
         ).sum(0)
         gap = joint - _claim.logpdf(r)
         ax.plot(r, gap - gap.mean(), **style.CLAIM)
@@ -206,7 +214,8 @@ def _(counts, mistake, model, posterior):
         ax.set(xlabel="rate r", ylabel="log p − log q, less its mean", ylim=(-reach, reach))
 
     _caption = (
-        f"What each check sees of a mistake of {mistake.value:g}%. Watch the scale on the right."
+        f"What each check sees of a mistake of {mistake_slider.value:g}%. "
+        "Watch the scale of the second plot."
     )
     _by_draws, _by_density = _sampled.entries[0], _exact.entries[0]
     show(

@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -61,27 +62,31 @@ def _():
 
 
 @app.function(hide_code=True)
-def straight(n):
+def line_data(n):
     x = np.linspace(-1, 1, n)
     return PolynomialBasis(1)(x), np.random.default_rng(1).normal(0.5 + x, 0.5)
 
 
 @app.cell(hide_code=True)
 def _():
-    count = slider("Points", [3, 4, 5, 6, 8, 12, 20, 50], value=4)
-    count
-    return (count,)
+    count_slider = slider("Points", [3, 4, 5, 6, 8, 12, 20, 50], value=4)
+    count_slider
+    return (count_slider,)
 
 
 @app.cell(hide_code=True)
-def _(count):
-    _posterior = UnknownNoiseRegression().update(*straight(count.value))
+def _(count_slider):
+    _posterior = UnknownNoiseRegression().update(*line_data(count_slider.value))
     _t, _z = stats.t(_posterior.df), np.linspace(-6, 6, 241)
 
     def _middle(ax):
         """The t beside the normal."""
         ax.plot(_z, _t.pdf(_z), **style.EXACT)
-        ax.plot(_z, stats.norm.pdf(_z), **style.MAP | {"label": "as if the noise were known"})
+        ax.plot(
+            _z,
+            stats.norm.pdf(_z),
+            **style.APPROXIMATE | {"label": "as if the noise were known", "linestyle": "-."},
+        )
         ax.set(xlabel="slope, in standard errors from its estimate", ylabel="density")
 
     def _tails(ax):
@@ -113,16 +118,16 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    sampled = slider("Points", [4, 6, 12, 50], value=6)
-    sampled
-    return (sampled,)
+    nuts_slider = slider("Points", [4, 6, 12, 50], value=6)
+    nuts_slider
+    return (nuts_slider,)
 
 
 @app.cell(hide_code=True)
-def _(sampled):
+def _(nuts_slider):
     _prior = {"relative_sd": 4.0, "noise_shape": 1.0, "noise_scale": 0.2}
-    _posterior = UnknownNoiseRegression(**_prior).update(*straight(sampled.value))
-    _model = models.unknown_noise_regression(*straight(sampled.value), **_prior)
+    _posterior = UnknownNoiseRegression(**_prior).update(*line_data(nuts_slider.value))
+    _model = models.unknown_noise_regression(*line_data(nuts_slider.value), **_prior)
     _draws = Sampler().draw(_model, seed=1).points
 
     def _noise(ax):
@@ -159,48 +164,55 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    x, grid = np.linspace(-1, 1, 20), np.linspace(-1.15, 1.15, 120)
-    noise_sd = 0.2
-    y = np.random.default_rng(1).normal(0.3 - 2 * x + 0.5 * x**2 + 3 * x**3, noise_sd)
+    cubic_x, cubic_grid = np.linspace(-1, 1, 20), np.linspace(-1.15, 1.15, 120)
+    cubic_noise = 0.2
+    cubic_y = np.random.default_rng(1).normal(
+        0.3 - 2 * cubic_x + 0.5 * cubic_x**2 + 3 * cubic_x**3, cubic_noise
+    )
 
-    def polynomial(degree, precision=0.1):
-        prior = KnownNoiseRegression(noise_sd=noise_sd, prior_precision=precision)
-        return prior.update(PolynomialBasis(degree)(x), y)
+    def fit_cubic(degree, precision=0.1):
+        prior = KnownNoiseRegression(noise_sd=cubic_noise, prior_precision=precision)
+        return prior.update(PolynomialBasis(degree)(cubic_x), cubic_y)
 
     def draw_fit(ax, predictive, look=style.EXACT):
-        plots.band(ax, grid, predictive.interval(0.95), look)
-        ax.plot(grid, predictive.mean(), **look)
-        plots.points(ax, x, y)
+        plots.band(ax, cubic_grid, predictive.interval(0.95), look)
+        ax.plot(cubic_grid, predictive.mean(), **look)
+        plots.points(ax, cubic_x, cubic_y)
         ax.set_ylim(-2, 3)
 
-    return draw_fit, grid, noise_sd, polynomial, x, y
+    return draw_fit, cubic_grid, cubic_noise, fit_cubic, cubic_x, cubic_y
 
 
 @app.cell(hide_code=True)
 def _():
-    degree = slider("Degree", range(10), value=1)
-    degree
-    return (degree,)
+    degree_slider = slider("Degree", range(10), value=1)
+    degree_slider
+    return (degree_slider,)
 
 
 @app.cell(hide_code=True)
-def _(degree, draw_fit, grid, polynomial):
-    _evidence = np.array([polynomial(d).log_evidence for d in range(10)])
+def _(degree_slider, draw_fit, cubic_grid, fit_cubic):
+    _evidence = np.array([fit_cubic(_d).log_evidence for _d in range(10)])
     _shares = np.exp(_evidence - np.logaddexp.reduce(_evidence))
 
     def _fit(ax):
         """The predictive mean and 95% interval."""
-        draw_fit(ax, polynomial(degree.value).predictive(PolynomialBasis(degree.value)(grid)))
+        draw_fit(
+            ax,
+            fit_cubic(degree_slider.value).predictive(
+                PolynomialBasis(degree_slider.value)(cubic_grid)
+            ),
+        )
 
     def _by_degree(ax):
         """Each degree's share of the evidence."""
-        ax.bar(range(10), 100 * _shares, color=style.GREEN, label="evidence")
-        plots.pointer(ax, degree.value)
+        ax.bar(range(10), 100 * _shares, color=style.BLUE, label="evidence")
+        plots.pointer(ax, degree_slider.value)
         ax.set(xlabel="degree", ylabel="share of the evidence, %", xticks=range(10))
 
     _caption = (
         "The band is the 95% predictive interval. The log evidence is "
-        f"{_evidence[degree.value]:.1f}."
+        f"{_evidence[degree_slider.value]:.1f}."
     )
     show(figure(_fit, _by_degree, caption=_caption))
 
@@ -217,24 +229,24 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    power = slider("log₁₀ λ", range(-5, 3), value=-4)
-    power
-    return (power,)
+    power_slider = slider("log₁₀ λ", range(-5, 3), value=-4)
+    power_slider
+    return (power_slider,)
 
 
 @app.cell(hide_code=True)
-def _(draw_fit, grid, polynomial, power):
-    _posterior = polynomial(9, 10.0**power.value)
+def _(draw_fit, cubic_grid, fit_cubic, power_slider):
+    _posterior = fit_cubic(9, 10.0**power_slider.value)
 
     def _fit(ax):
         """The predictive mean and 95% interval."""
-        draw_fit(ax, _posterior.predictive(PolynomialBasis(9)(grid)))
+        draw_fit(ax, _posterior.predictive(PolynomialBasis(9)(cubic_grid)))
 
     def _by_precision(ax):
         """The log evidence against λ."""
         powers = np.linspace(-5, 2, 29)
-        ax.plot(powers, [polynomial(9, 10**p).log_evidence for p in powers], color=style.GREEN)
-        plots.pointer(ax, power.value)
+        ax.plot(powers, [fit_cubic(9, 10**p).log_evidence for p in powers], color=style.BLUE)
+        plots.pointer(ax, power_slider.value)
         ax.set(xlabel="log₁₀ λ", ylabel="log evidence")
 
     show(figure(_fit, _by_precision, caption=f"The log evidence is {_posterior.log_evidence:.1f}."))
@@ -259,40 +271,46 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    bumps = slider("Bumps", [3, 4, 5, 6, 8, 10, 12, 24], value=6)
-    bumps
-    return (bumps,)
+    bumps_slider = slider("Bumps", [3, 4, 5, 6, 8, 10, 12, 24], value=6)
+    bumps_slider
+    return (bumps_slider,)
 
 
 @app.cell(hide_code=True)
-def _(bumps, draw_fit, grid, noise_sd, x, y):
+def _(bumps_slider, draw_fit, cubic_grid, cubic_noise, cubic_x, cubic_y):
     _width = 0.3
-    _centres, _spacing = np.linspace(-2, 2, bumps.value, retstep=True)
+    _centres, _spacing = np.linspace(-2, 2, bumps_slider.value, retstep=True)
 
     def _basis(inputs):
         return GaussianBasis(_centres, width=_width)(inputs)[:, 1:]  # without the constant
 
     _variance = _spacing / (_width * np.sqrt(np.pi))  # which makes k(x, x) tend to 1
-    _prior = KnownNoiseRegression(noise_sd=noise_sd, prior_cov=_variance)
-    _finite = _prior.update(_basis(x), y).predictive(_basis(grid))
+    _prior = KnownNoiseRegression(noise_sd=cubic_noise, prior_cov=_variance)
+    _finite = _prior.update(_basis(cubic_x), cubic_y).predictive(_basis(cubic_grid))
     _kernel = SquaredExponential(length=np.sqrt(2) * _width, sd=1)
-    _limit = GaussianProcess(kernel=_kernel, noise_sd=noise_sd).update(x, y).predictive(grid)
+    _limit = (
+        GaussianProcess(kernel=_kernel, noise_sd=cubic_noise)
+        .update(cubic_x, cubic_y)
+        .predictive(cubic_grid)
+    )
     _bumpy = style.EXACT | {"label": "with bumps"}
-    _look = {"color": style.GREEN, "linestyle": "--", "label": "Gaussian process"}
+    _look = {"color": style.INK, "linestyle": "--", "label": "Gaussian process"}
 
     def _fit(ax):
         """The fit with bumps, and the Gaussian process's interval."""
         draw_fit(ax, _finite, _bumpy)
-        plots.edges(ax, grid, _limit.interval(0.95), _look)
+        plots.edges(ax, cubic_grid, _limit.interval(0.95), _look)
 
     def _covariance(ax):
         """The prior covariance between the curve at 0 and at x."""
-        ax.plot(grid, _variance * _basis(grid) @ _basis([0])[0], **_bumpy)
-        ax.plot(grid, _kernel(grid[:, None], np.zeros((1, 1))), **_look)
+        ax.plot(cubic_grid, _variance * _basis(cubic_grid) @ _basis([0])[0], **_bumpy)
+        ax.plot(cubic_grid, _kernel(cubic_grid[:, None], np.zeros((1, 1))), **_look)
         ax.set(xlabel="x", ylabel="prior covariance k(0, x)")
 
     _gap = np.abs(_finite.mean() - _limit.mean()).max()
-    _caption = f"With {bumps.value} bumps, the mean is within {_gap:.2g} of the Gaussian process's."
+    _caption = (
+        f"With {bumps_slider.value} bumps, the mean is within {_gap:.2g} of the Gaussian process's."
+    )
     show(figure(_fit, _covariance, caption=_caption))
 
 
@@ -304,8 +322,8 @@ def _():
     Go back to unknown noise, with its conjugate prior. Find the posterior of $\sigma^2$, with $w$
     integrated out. The joint density is proportional to
 
-    $$(\sigma^2)^{-a - 1 - (N + D)/2}
-    \exp\left(-\frac{2b + \|y - Xw\|^2 + \lambda w^\top w}{2\sigma^2}\right).$$
+    $$(\sigma^2)^{-a - 1 - (N + D)/2} \, e^{-Q / 2\sigma^2}, \qquad
+    Q = 2b + \|y - Xw\|^2 + \lambda w^\top w.$$
 
     `mu` is the posterior mean of $w$. This attempt reads off the shape and the scale too hastily.
     """)

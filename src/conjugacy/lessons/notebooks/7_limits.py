@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -63,30 +64,31 @@ def _():
 @app.cell(hide_code=True)
 def _():
     _rng = np.random.default_rng(3)
-    true_w = np.array([1.5, -1, 0, 0, 0, 0])
-    X = _rng.normal(size=(50, 6))
-    y = _rng.normal(X @ true_w, 1)
-    approximation = style.EXACT | {"label": "closed form (approximate)"}
-    return X, approximation, true_w, y
+    sparse_w = np.array([1.5, -1, 0, 0, 0, 0])
+    sparse_X = _rng.normal(size=(50, 6))
+    sparse_y = _rng.normal(sparse_X @ sparse_w, 1)
+    return sparse_X, sparse_w, sparse_y
 
 
 @app.cell(hide_code=True)
 def _():
-    spread = slider("Prior sd", [0.02, 0.03, 0.05, 0.1, 0.2, 0.5, 1, 3], value=1)
-    spread
-    return (spread,)
+    spread_slider = slider("Prior sd", [0.02, 0.03, 0.05, 0.1, 0.2, 0.5, 1, 3], value=1)
+    spread_slider
+    return (spread_slider,)
 
 
 @app.cell(hide_code=True)
-def _(X, spread, true_w, y):
-    _fit = LaplacePriorRegression(noise_sd=1, prior_sd=spread.value).update(X, y)
+def _(sparse_X, spread_slider, sparse_w, sparse_y):
+    _fit = LaplacePriorRegression(noise_sd=1, prior_sd=spread_slider.value).update(
+        sparse_X, sparse_y
+    )
 
     def _weights(ax):
         at = np.arange(1, 7)
         ax.axhline(0, color=style.GREY, linewidth=0.6)
         ax.plot(at - 0.12, _fit.mean, "s", color=style.INK, label="ridge (normal prior)")
         ax.plot(at + 0.12, _fit.l1_map, "o", color=style.PURPLE, label="lasso (Laplace prior)")
-        ax.plot([at - 0.3, at + 0.3], [true_w, true_w], **style.TRUTH)
+        ax.plot([at - 0.3, at + 0.3], [sparse_w, sparse_w], **style.TRUTH)
         ax.set(xlabel="input", xticks=at, ylabel="weight", ylim=(-1.4, 2))
 
     _caption = (
@@ -107,19 +109,23 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    sampled_spread = slider("Prior sd", [0.05, 0.1, 0.2, 0.5, 1], value=0.2)
-    sampled_spread
-    return (sampled_spread,)
+    nuts_slider = slider("Prior sd", [0.05, 0.1, 0.2, 0.5, 1], value=0.2)
+    nuts_slider
+    return (nuts_slider,)
 
 
 @app.cell(hide_code=True)
-def _(X, approximation, sampled_spread, y):
-    _prior = {"noise_sd": 1.0, "prior_sd": sampled_spread.value}
-    _fit = LaplacePriorRegression(**_prior).update(X, y)
-    _draws = Sampler().draw(models.laplace_prior_regression(X, y, **_prior), seed=1).points["w"]
+def _(sparse_X, nuts_slider, sparse_y):
+    _prior = {"noise_sd": 1.0, "prior_sd": nuts_slider.value}
+    _fit = LaplacePriorRegression(**_prior).update(sparse_X, sparse_y)
+    _draws = (
+        Sampler()
+        .draw(models.laplace_prior_regression(sparse_X, sparse_y, **_prior), seed=1)
+        .points["w"]
+    )
 
     def _weight(ax, j):
-        plots.density(ax, stats.norm(_fit.mean[j], _fit.sd[j]), approximation)
+        plots.density(ax, stats.norm(_fit.mean[j], _fit.sd[j]), style.APPROXIMATE)
         plots.histogram(ax, _draws[:, j], f"weight of input {j + 1}")
         ax.axvline(_fit.l1_map[j], **style.MAP | {"label": "lasso", "linewidth": 2})
 
@@ -151,15 +157,15 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    lift = slider("Lift of the last point", [0, 1, 2, 4, 6, 8], value=4)
-    lift
-    return (lift,)
+    lift_slider = slider("Lift of the last point", [0, 1, 2, 4, 6, 8], value=4)
+    lift_slider
+    return (lift_slider,)
 
 
 @app.cell(hide_code=True)
-def _(lift):
+def _(lift_slider):
     _x, _line = np.linspace(-1, 1, 12), PolynomialBasis(1)
-    _y = np.random.default_rng(2).normal(0.5 * _x, 0.2) + lift.value * (_x == 1)
+    _y = np.random.default_rng(2).normal(0.5 * _x, 0.2) + lift_slider.value * (_x == 1)
     _prior = {"noise_sd": 0.3, "prior_sd": 2.0, "df": 4.0}
     _fit = StudentNoiseRegression(**_prior).update(_line(_x), _y)
     _model = models.student_noise_regression(_line(_x), _y, **_prior)
@@ -196,23 +202,24 @@ def _():
     the **Laplace approximation**, no relation of the Laplace prior: a normal at the posterior's
     peak, with the same curvature.
 
-    With few points the posterior is skewed. The data rule out a gentle slope, but not a very steep
-    one. How many points does the normal need?
+    With few points the posterior is skewed. It falls off quickly towards small slopes and slowly
+    towards large ones, because a few points say little about how steep a steep curve is. How many
+    points does the normal need?
     """)
 
 
 @app.cell(hide_code=True)
 def _():
-    count = slider("Points", [6, 12, 25, 50, 100, 400], value=12)
-    count
-    return (count,)
+    count_slider = slider("Points", [6, 12, 25, 50, 100, 400], value=12)
+    count_slider
+    return (count_slider,)
 
 
 @app.cell(hide_code=True)
-def _(approximation, count):
+def _(count_slider):
     _rng, _line = np.random.default_rng(1), PolynomialBasis(1)
-    _x = np.linspace(-2, 2, count.value)
-    _y = (_rng.random(count.value) < special.expit(2 * _x)).astype(int)
+    _x = np.linspace(-2, 2, count_slider.value)
+    _y = (_rng.random(count_slider.value) < special.expit(2 * _x)).astype(int)
     _fit = LogisticRegression(prior_sd=4).update(_line(_x), _y)
     _model = models.logistic_regression(_line(_x), _y, prior_sd=4)
     _draws = Sampler().draw(_model, seed=1).points["w"]
@@ -220,14 +227,14 @@ def _(approximation, count):
     def _chances(ax):
         """The predicted chance of a 1."""
         grid = np.linspace(-2, 2, 41)
-        ax.plot(grid, _fit.predictive(_line(grid)).mean(), **approximation)
+        ax.plot(grid, _fit.predictive(_line(grid)).mean(), **style.APPROXIMATE)
         ax.plot(grid, special.expit(_draws @ _line(grid).T).mean(axis=0), **style.SAMPLED)
         plots.points(ax, _x, _y)
         ax.set_ylabel("chance that y = 1")
 
     def _slopes(ax):
         """The approximation to the slope's posterior, over its draws."""
-        plots.density(ax, stats.norm(_fit.mean[1], _fit.sd[1]), approximation)
+        plots.density(ax, stats.norm(_fit.mean[1], _fit.sd[1]), style.APPROXIMATE)
         plots.histogram(ax, _draws[:, 1], "slope w₁")
 
     _miss = (_draws[:, 1].mean() - _fit.mean[1]) / _draws[:, 1].std()

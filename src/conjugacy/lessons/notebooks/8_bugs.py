@@ -1,3 +1,4 @@
+# Version 2 of this lesson. `conjugacy teach` reads this line.
 import marimo
 
 __generated_with = "0.26.1"
@@ -56,34 +57,43 @@ def _():
 
 @app.cell(hide_code=True)
 def _():
-    y = np.array([4.0, 6.0, 11.0])
+    three_values = np.array([4.0, 6.0, 11.0])
 
-    def muddled(noise_sd):
+    def muddled_posterior(noise_sd):
         """The posterior that a mix-up of the sd and the variance gives."""
-        return NormalKnownVariance(mean=1, sd=2, noise_sd=noise_sd**0.5).update(y).distribution()
+        return (
+            NormalKnownVariance(mean=1, sd=2, noise_sd=noise_sd**0.5)
+            .update(three_values)
+            .distribution()
+        )
 
-    wrong = {"color": style.VERMILION, "linestyle": "-.", "linewidth": 1.7, "label": "with the bug"}
-    return muddled, wrong, y
+    bug_look = style.WRONG | {"linestyle": "-.", "label": "with the bug"}
+    return muddled_posterior, bug_look, three_values
 
 
 @app.cell(hide_code=True)
 def _():
-    noise = slider("Noise sd", [0.25, 0.5, 0.75, 1, 1.5, 2, 3], value=2)
-    noise
-    return (noise,)
+    noise_slider = slider("Noise sd", [0.25, 0.5, 0.75, 1, 1.5, 2, 3], value=2)
+    noise_slider
+    return (noise_slider,)
 
 
 @app.cell(hide_code=True)
-def _(muddled, noise, wrong, y):
-    _right = NormalKnownVariance(mean=1, sd=2, noise_sd=noise.value).update(y).distribution()
+def _(muddled_posterior, noise_slider, bug_look, three_values):
+    _right = (
+        NormalKnownVariance(mean=1, sd=2, noise_sd=noise_slider.value)
+        .update(three_values)
+        .distribution()
+    )
 
     def _both(ax):
         plots.density(ax, _right)
-        plots.density(ax, muddled(noise.value), wrong)
+        plots.density(ax, muddled_posterior(noise_slider.value), bug_look)
         ax.set(xlabel="mean μ", ylabel="density", xlim=(0, 10))
 
     _caption = (
-        f"The right sd is {_right.std():.3f}. The bug gives {muddled(noise.value).std():.3f}."
+        f"The right sd is {_right.std():.3f}. "
+        f"The bug gives {muddled_posterior(noise_slider.value).std():.3f}."
     )
     show(figure(_both, caption=_caption))
 
@@ -97,13 +107,15 @@ def _():
 
 
 @app.cell(hide_code=True)
-def _(muddled, wrong, y):
-    _model = models.normal_known_variance(y, mean=1, sd=2, noise_sd=3)
+def _(muddled_posterior, bug_look, three_values):
+    _model = models.normal_known_variance(three_values, mean=1, sd=2, noise_sd=3)
     _draws = Sampler().draw(_model, seed=1).values["mu"]
 
     def _sides(ax):
-        plots.density(ax, NormalKnownVariance(mean=1, sd=2, noise_sd=3).update(y).distribution())
-        plots.density(ax, muddled(3), wrong)
+        plots.density(
+            ax, NormalKnownVariance(mean=1, sd=2, noise_sd=3).update(three_values).distribution()
+        )
+        plots.density(ax, muddled_posterior(3), bug_look)
         plots.histogram(ax, _draws, "mean μ")
 
     show(figure(_sides, caption="Both formulas at a noise sd of 3, over draws from NUTS."))
