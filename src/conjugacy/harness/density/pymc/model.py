@@ -21,6 +21,7 @@ from conjugacy.harness.density.pymc.precision import coarsest_epsilon
 from conjugacy.harness.density.pymc.programs import Program
 from conjugacy.harness.density.pymc.ranges import ranges
 from conjugacy.harness.density.pymc.rebuilt import rebuilt
+from conjugacy.harness.density.pymc.story import story_of
 from conjugacy.harness.density.threads import LOCK
 from conjugacy.harness.names import require_known
 
@@ -135,8 +136,7 @@ class PyMCDensity(Density):
             return rebuilt(self.graph, self.held.found.data, self.data)
 
     def story(self) -> tuple[str, ...]:
-        lines = self.private_model().str_repr(formatting="plain").splitlines()
-        return tuple(line.strip()[:200] for line in lines if line.strip() and "= Data(" not in line)
+        return tuple(story_of(self.private_model()))
 
     def axes(self, name: str) -> Mapping[str, Sequence[Any] | None]:
         return {dim: self.held.coords.get(dim) for dim in self.held.dims.get(name) or ()}
