@@ -96,8 +96,8 @@ def test_the_report_gives_the_intervals_and_the_evidence_as_fit_does(run):
     )
     (own_header,) = (line for line in shown if line.startswith("parameter"))
     (own_intercept,) = (line for line in shown if "Intercept" in line)
-    assert own_header.split()[-2:] == ["5%", "95%"] == header.split()[3:5]
-    assert own_intercept.split()[-2:] == intercept.split()[3:5]
+    assert own_header.split()[-3:-1] == ["5%", "95%"] == header.split()[3:5]
+    assert own_intercept.split()[-3:] == intercept.split()[3:6]
     assert evidence in shown
 
 

@@ -42,14 +42,12 @@ def _regression(args: Namespace) -> int:
     design = regression.for_model(args, tables.design(data, formula, **regression.reading(args)))
     new = regression.new_rows(args, design)
     given: dict[str, Any] = {"weights": design.weights, "names": design.names}
-    given |= {"row_labels": design.numbers, "level": args.level}
+    given |= {"row_labels": design.numbers, "responses": design.responses, "level": args.level}
     # Only a page shows a tuned regression's second twin.
     given["full_bayes"] = str(args.out).lower().endswith((".html", ".htm", ".md"))
     if new is not None:
         some = slice(None, None, -(-len(new.X) // _ROWS_CHECKED))
         given |= {"X_new": new.X[some], "new_row_labels": new.numbers[some]}
-    if len(design.responses) > 1:
-        given["responses"] = design.responses
 
     from conjugacy.reports.pages import about_fit, beside_comparison
 

@@ -37,7 +37,7 @@ def test_the_summary_and_the_predictions_are_those_of_least_squares(frame):
 
 def test_a_fit_displays_itself(frame):
     fit = conjugacy.fit(frame, "z ~ x")
-    assert "P(> 0)" in repr(fit) and "Noise sd, 95% interval" in fit._repr_html_()
+    assert "P(>0)" in repr(fit) and "Noise sd, 95% interval" in fit._repr_html_()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import html
 import math
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
+from itertools import compress
 from typing import assert_never
 
 from conjugacy.reports import blocks as b
@@ -127,7 +128,8 @@ def _grid(table: b.Table, rows: Sequence[Sequence[b.Cell]]) -> str:
         if sum(widths[1:]) <= _PHONE_CHARACTERS and not table.numeric[0]:
             opening = f'<table class="stacked" style="--columns: {len(widths) - 1}">'
         else:
-            across = max(1, min(3, _PHONE_CHARACTERS // max(widths[1:])))
+            numbers = compress(widths[1:], table.numeric[1:])  # text takes a line of its own
+            across = max(1, min(3, _PHONE_CHARACTERS // max(numbers, default=1)))
             opening = f'<table class="cards" style="--columns: {across}">'
             labels = [f' data-label="{escape(name)}"' for name in table.columns]
 

@@ -14,6 +14,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
 
 from conjugacy.arrays import Array
 from conjugacy.reports import style
@@ -84,10 +85,21 @@ def _set_margins(figure: Figure, ax: Axes) -> None:
     right, top = max(x_ticks[0] / 2, _GAP), 5 * _GAP if above else 2 * _GAP
     inner = max(width - left - right, width / 4), max(height - bottom - top, height / 4)
     ax.set_position((left / width, bottom / height, inner[0] / width, inner[1] / height))
+    _thin_x_ticks(ax, x_ticks[0] + _GAP)
     # A label that is wider than the axis moves towards the figure's centre.
     centre = min(left + inner[0] / 2, width - x_label[0] / 2)
     ax.xaxis.set_label_coords((centre - left) / inner[0], -y_gap / inner[1])
     ax.yaxis.set_label_coords(-x_gap / inner[0], 0.5)
+
+
+def _thin_x_ticks(ax: Axes, needed: float) -> None:
+    """Drop every other tick if their labels, each `needed` points wide, would run together."""
+    low, high = sorted(ax.get_xlim())
+    ticks = [tick for tick in ax.get_xticks() if low <= tick <= high]
+    places = [ax.transData.transform((tick, 1))[0] for tick in ticks]
+    automatic = isinstance(ax.xaxis.get_major_locator(), MaxNLocator)
+    if automatic and len(ticks) > 2 and np.abs(np.diff(places)).min() < needed:
+        ax.set_xticks(ticks[::2])
 
 
 def _spell_out_control_characters(ax: Axes) -> None:

@@ -72,13 +72,14 @@ def _blocks(blocks: Iterable[b.Block], width: int) -> Iterator[RenderableType]:
 
 def _table(table: b.Table, width: int) -> Iterator[RenderableType]:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    least = 0
-    for i, (name, numeric) in enumerate(zip(table.columns, table.numeric, strict=True)):
+    names = list(map(printable, table.columns))
+    if sum(_least_widths(table, names)) - 2 > width:
+        names = [name.replace(" ", "\n", 1) for name in names]
+    for name, numeric in zip(names, table.numeric, strict=True):
         grid.add_column(
-            _text(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
+            Text(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric
         )
-        widest = max(_cell(cell).cell_len for cell in [name, *(row[i] for row in table.shown)])
-        least += 2 + (widest if numeric else min(widest, _NARROWEST_NAME))
+    least = sum(_least_widths(table, names))
     if least - 2 > width:  # names wrap, but a number split over two lines would be misread
         grid.width = least
     for row in table.shown:
@@ -89,3 +90,11 @@ def _table(table: b.Table, width: int) -> Iterator[RenderableType]:
     hidden = len(table.rows) - len(table.shown)
     if note := (f"… and {counted(hidden, 'more row')}. " if hidden else "") + table.note:
         yield _text(note.strip(), "dim")
+
+
+def _least_widths(table: b.Table, names: list[str]) -> Iterator[int]:
+    """Of each column with its padding, under these headings."""
+    for i, (name, numeric) in enumerate(zip(names, table.numeric, strict=True)):
+        cells = [*name.split("\n"), *(row[i] for row in table.shown)]
+        widest = max(_cell(cell).cell_len for cell in cells)
+        yield 2 + (widest if numeric else min(widest, _NARROWEST_NAME))

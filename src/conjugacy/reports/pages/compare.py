@@ -13,6 +13,7 @@ from conjugacy.reports.blocks import (
     Formula,
     Gallery,
     Notice,
+    Number,
     Page,
     Table,
     Text,
@@ -22,7 +23,7 @@ from conjugacy.reports.pages.check import CheckLayout
 from conjugacy.reports.pages.fit import interval_ends
 from conjugacy.reports.pages.goodness_of_fit import fit_section
 from conjugacy.reports.pages.moment_tables import Columns
-from conjugacy.reports.text import counted, number
+from conjugacy.reports.text import counted, estimate, number
 from conjugacy.studies.compare import Comparison
 
 _ENTRIES_SHOWN = 6
@@ -75,10 +76,12 @@ def _intervals(comparison: Comparison) -> Columns:
         return {}
     means = (row.label for row in comparison.detail.rows if row.quantity == "mean")
     labels = list(dict.fromkeys(label for label in means if label.startswith("w[")))
-    return {
-        heading: dict(zip(labels, np.ravel(found[end]).tolist(), strict=False))
-        for end, heading in (interval_ends(comparison.level) | {"positive": "P(> 0)"}).items()
+    columns = {
+        heading: map(estimate, np.ravel(found[end]), np.ravel(found["sd"]) / 10)
+        for end, heading in interval_ends(comparison.level).items()
     }
+    columns["P(>0)"] = map(partial(Number, spec=".3f"), np.ravel(found["positive"]))
+    return {heading: dict(zip(labels, cells, strict=False)) for heading, cells in columns.items()}
 
 
 def _model(comparison: Comparison) -> Iterator[Block]:

@@ -120,7 +120,7 @@ def _coefficients(fit: Fit) -> Iterator[Block]:
         for entry in fit.coefficients
     ]
     note = f"A dash is a moment that does not exist: {first.reason}." if first.reason else ""
-    yield Table(["coefficient", *titles.values(), "P(> 0)"], rows, "", note, _FOLD)
+    yield Table(["coefficient", *titles.values(), "P(>0)"], rows, "", note, _FOLD)
 
 
 def _predictions(fit: Fit, beside: bool = False) -> Iterator[Block]:

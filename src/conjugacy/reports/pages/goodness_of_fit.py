@@ -41,8 +41,8 @@ def _summary(found: GoodnessOfFit) -> str:
         "The PIT values leave their band: the noise is not as assumed.": not found.inside_band,
     }
     return " ".join(text for text, seen in signs.items() if seen) or (
-        "Nothing here contradicts the model: no pattern in the residuals and no single row is "
-        "beyond chance, and the PIT values stay in their band."
+        "Nothing here contradicts the model. The residuals show no pattern, the PIT values stay in "
+        "their band, and no row is further out than chance explains."
     )
 
 

@@ -115,7 +115,7 @@ def _differences(fit: PairFit, names: list[str]) -> Iterator[Block]:
     ]
     if rows:
         columns = [*["parameter"] * lead, "difference", "mean", "sd"]
-        columns += [*interval_ends(fit.level).values(), "P(> 0)"]
+        columns += [*interval_ends(fit.level).values(), "P(>0)"]
         yield Table(
             columns, rows, "Differences" if lead else f"Differences in {names[0]}", "", _FOLD
         )

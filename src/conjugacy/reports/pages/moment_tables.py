@@ -8,8 +8,8 @@ from conjugacy.harness import Row
 from conjugacy.reports.blocks import Cell, Number, Table
 from conjugacy.reports.text import estimate
 
-type Columns = Mapping[str, Mapping[str, float]]
-"""Further columns of a table: a heading → a row's label → its number."""
+type Columns = Mapping[str, Mapping[str, Cell]]
+"""Further columns of a table: a heading → a row's label → its cell."""
 
 FOLD = 25
 _NOTE = "Δ is {} minus sampled, in Monte Carlo standard errors (MCSE)."
@@ -49,8 +49,7 @@ def moment_table(
     for entry, label in order:
         line = lines[entry, label]
         cells = [c for q in quantities for c in _cells(line.get(q))[:width]]
-        sd = line["sd"].claimed if "sd" in line else 0.0
-        cells += [estimate(c[label], sd / 10) if label in c else "" for c in beside.values()]
+        cells += [column.get(label, "") for column in beside.values()]
         body.append([label if uses[label] == 1 else f"{label} ({entry})", *cells])
     return Table(columns, body, note=note, fold=fold)
 
