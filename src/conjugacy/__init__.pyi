@@ -5,6 +5,9 @@ from . import models as models
 from . import tables as tables
 from . import testing as testing
 from .errors import InputError as InputError
+from .harness import Each as Each
+from .harness import Gibbs as Gibbs
+from .harness import Kernel as Kernel
 from .harness import LogDensity as LogDensity
 from .harness import Metropolis as Metropolis
 from .harness import Moments as Moments

@@ -3,6 +3,9 @@ from .checking import check as check
 from .checking import chosen_seed as chosen_seed
 from .claims import Moments as Moments
 from .density import LogDensity as LogDensity
+from .entries import Each as Each
+from .entries import Gibbs as Gibbs
+from .entries import Kernel as Kernel
 from .entries import Metropolis as Metropolis
 from .figures import Contour as Contour
 from .figures import Curve as Curve

@@ -12,7 +12,7 @@ import numpy as np
 from conjugacy.errors import InputError
 from conjugacy.harness.chains import Rounds, Sampler, supplied
 from conjugacy.harness.claims import Predictive
-from conjugacy.harness.density import LOCK, Density, density_of, sparing_threads
+from conjugacy.harness.density import LOCK, Density, density_of, over, sparing_threads
 from conjugacy.harness.entries import EvidenceEntry, PlainClaim, PredictiveEntry, claim_of
 from conjugacy.harness.names import by_name
 from conjugacy.harness.result import Result
@@ -64,7 +64,8 @@ def check(
     # Probes go far into the tails, where a claim's arithmetic may well overflow.
     with LOCK, np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        density, whole = density_of(model), claim_of(claim)
+        original, whole = density_of(model), claim_of(claim)
+        density = over(original, whole.names)
         about = whole.about(density)
         claimed = [
             *whole.entries(about),
@@ -81,13 +82,14 @@ def check(
             )
         exact = exact and not approximate
         names = {name for entry in claimed if not entry.invalid for name in entry.reads}
+        names |= set(density.free) - set(original.free)
         witness = Witness()
         if idata is not None:
-            witness = SuppliedDraws(supplied(idata, density, names), density)
-        elif (sample is None or sample) and (sample_from is not None or density.for_sampler):
-            source, rng = _stand_in(sample_from, density), np.random.default_rng(seed).spawn(1)[0]
+            witness = SuppliedDraws(supplied(idata, original, names), original)
+        elif (sample is None or sample) and (sample_from is not None or original.for_sampler):
+            source, rng = _stand_in(sample_from, original), np.random.default_rng(seed).spawn(1)[0]
             rounds = Rounds(source.for_sampler, sampler or Sampler(), rng)
-            witness = OwnChains(density, source, names, rounds, exact, bool(sample))
+            witness = OwnChains(original, source, names, rounds, exact, bool(sample))
         with sparing_threads(density):
             options = {"exact": exact, "approximate": approximate, "slack": tolerance, "seed": seed}
             return run(density, about, claimed, witness, **options)  # type: ignore[arg-type]

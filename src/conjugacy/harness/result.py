@@ -45,7 +45,9 @@ class Resolution:
 class Finding:
     """One thing that is wrong with an entry. `text` says it; the other fields are for programs."""
 
-    kind: Literal["parameter", "family", "support", "dropped term", "moment", "density"]
+    kind: Literal[
+        "parameter", "family", "support", "dropped term", "moment", "density", "dependence"
+    ]
     text: str
     parameter: str | None = None
     claimed: Any = None

@@ -1,6 +1,7 @@
 """The two checks of one claim, and the result that they add up to."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,11 +12,14 @@ from conjugacy.harness.claims import scope_of
 from conjugacy.harness.density import Density
 from conjugacy.harness.detail import OnDemand
 from conjugacy.harness.entries import Claimed, Inquiry
+from conjugacy.harness.exact import listed
 from conjugacy.harness.judgement import Judgement, entry_for, explained, refuted
 from conjugacy.harness.package_versions import versions
 from conjugacy.harness.result import Result
 from conjugacy.harness.sampled import Testimony, Witness
 from conjugacy.harness.verdict import decide, overall
+
+_DRIFTING = 1.1  # an R-hat that mere slowness seldom gives
 
 
 def run(
@@ -37,26 +41,32 @@ def run(
     inquiry = Inquiry(about, statements, witness.first_draws(), slack, probing)
     by_exact = {c: refuted(c.invalid) if c.invalid else Judgement() for c in claimed}
     by_exact |= {c: c.judge_exactly(inquiry) for c in valid if exact}
+    forgetful = _forgetful(by_exact, inquiry) if exact else {}
+    by_exact |= forgetful
 
     drawable = {c: by_exact[c] for c in valid if c.reads}
     heard = witness.testify(
         partial(_against_draws, {} if approximate else drawable, scoring),
         refuted=[c for c in claimed if by_exact[c].outcome == "fail"],
-        needed=any(j.outcome != "pass" for j in drawable.values()),
+        needed=any(j.outcome != "pass" and c not in forgetful for c, j in drawable.items()),
     )
     judged = {c: (by_exact[c], _drawn(c, heard) if c in drawable else Judgement()) for c in claimed}
+    for c in forgetful:  # draws too coarse to see the missing variable must not clear the entry
+        if judged[c][1].outcome == "pass":
+            judged[c] = by_exact[c], replace(judged[c][1], outcome="inconclusive")
     why = {c: explanation for c in claimed if (explanation := explained(*judged[c]))}
     entries = tuple(entry_for(c, *judged[c], why.get(c)) for c in claimed)
-    verdict, blame, deciding = decide(entries, heard.health, heard.supplied, approximate)
-
-    whole = inquiry.exact.chain if exact else None
+    whole = inquiry.exact.chain if exact and statements else None
+    doubt = None if whole or not model.improper else _doubt_of_a_posterior(inquiry, heard)
+    verdict, blame, deciding = decide(entries, heard.health, heard.supplied, approximate, doubt)
     constant = inquiry.exact.constant if whole else None
+    normalised = not (model.improper or model.unnormalised)
     posterior = [c for c in claimed if c.kind == "posterior"]
     stated = [c.statement for c in posterior if c.statement]
     return Result(
         verdict=verdict,
         blame=blame,
-        summary=wording.summary(verdict, blame, deciding, entries, heard.health),
+        summary=wording.summary(verdict, blame, deciding, entries, heard.health, doubt),
         checks={
             "exact": overall(e.exact for e in entries),
             "sampled": overall(e.sampled for e in entries),
@@ -65,14 +75,14 @@ def run(
         unclaimed=tuple(n for n in about.free if n not in {c.name for c in posterior}),
         entries=entries,
         health=heard.health,
-        log_evidence=constant[0] if constant and not model.improper else None,
+        log_evidence=constant[0] if constant and normalised else None,
         log_normaliser=constant[0] if constant else None,
         seed=seed,
         versions=versions(),
         samples=heard.draws.values if heard.draws else {},
         exhibits=OnDemand(
             model,
-            statements,
+            [s for s in statements if s.is_distribution],
             [c.predictive for c in valid if c.predictive],
             heard.draws,
             {shown: e for c, e in why.items() if (shown := c.statement or c.predictive)},
@@ -80,6 +90,29 @@ def run(
             seed,
         ),
     )
+
+
+def _forgetful(by_exact: Mapping[Claimed, Judgement], inquiry: Inquiry) -> dict[Claimed, Judgement]:
+    """The entries of a claim with a cycle that leave out a variable, and are not settled exactly."""
+    found = {}
+    for c, judgement in by_exact.items():
+        names = inquiry.exact.forgotten(c.statement) if c.statement else ()
+        if names and judgement.outcome != "pass":
+            note = (
+                f"{c.name} also depends on {listed(names)}, which its entry leaves out. If the "
+                "entries are full conditionals, say so with conjugacy.Gibbs"
+            )
+            outcome = "fail" if judgement.outcome == "fail" else "inconclusive"
+            found[c] = replace(judgement, outcome=outcome, note=note)  # type: ignore[arg-type]
+    return found
+
+
+def _doubt_of_a_posterior(inquiry: Inquiry, heard: Testimony) -> str | None:
+    """Under an improper prior, conditionals can be right although no posterior exists."""
+    health = heard.health
+    if health and not heard.supplied and health.rhat > _DRIFTING:
+        return f"the chains drift apart (R-hat is {health.rhat:.3g})"
+    return None
 
 
 def _against_draws(

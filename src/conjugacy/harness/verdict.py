@@ -6,15 +6,24 @@ from conjugacy.harness.result import Blame, Entry, Health, Outcome, Verdict
 
 
 def decide(
-    entries: Sequence[Entry], health: Health | None, supplied: bool, approximate: bool
+    entries: Sequence[Entry],
+    health: Health | None,
+    supplied: bool,
+    approximate: bool,
+    doubt: str | None = None,
 ) -> tuple[Verdict, Blame, Entry | None]:
-    """The first rule that matches wins. Also returns the entry that decided."""
+    """The first rule that matches wins. Also returns the entry that decided.
+
+    `doubt` is a sign that the model has no posterior at all.
+    """
     healthy = health is not None and health.healthy
     if approximate:
         return ("approximate", None, None) if healthy else ("inconclusive", None, None)
     for entry in entries:
         if entry.exact == "fail":
             return "fail", "claim", entry
+    if doubt:
+        return "inconclusive", None, None
     disputed = [entry for entry in entries if entry.sampled == "fail"]
     confirmed = [entry for entry in disputed if entry.exact == "pass"]
     if disputed and supplied:
@@ -26,6 +35,8 @@ def decide(
     for entry in entries:
         if entry.settled_by is None and entry.kind != "marginal":
             return "inconclusive", None, entry
+    if not any(entry.settled_by for entry in entries):
+        return "inconclusive", None, entries[0]
     if supplied and not healthy:  # the draws were brought to be checked, and could not be
         return "inconclusive", "sampler", None
     return "pass", None, None

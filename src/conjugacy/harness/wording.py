@@ -9,6 +9,7 @@ _SCOPES = {
     "marginals only": "The claim states marginals only, which do not fix the joint posterior.",
     "conditionals only": "The claim states conditionals only; the joint posterior was not claimed.",
 }
+_SAMPLERS = {"NUTS (nutpie)": "NUTS", "enumeration": "chance in the draws"}
 
 
 def summary(
@@ -17,6 +18,7 @@ def summary(
     entry: Entry | None,
     entries: Sequence[Entry],
     health: Health | None,
+    doubt: str | None = None,
 ) -> str:
     """The verdict's one sentence."""
     trouble = "; ".join(health.problems) if health else ""
@@ -27,6 +29,10 @@ def summary(
     if verdict == "pass":
         return _passed(entries)
     if entry is None:
+        if doubt:
+            return (
+                f"The prior is improper, and there may be no posterior to be right about: {doubt}."
+            )
         if blame:
             return f"The claim holds, but the supplied draws are too poor to judge: {trouble}."
         return f"The approximation cannot be measured: {trouble or 'nothing was sampled'}."
@@ -36,7 +42,8 @@ def summary(
         verb = "has the" if found.startswith("wrong ") else "is wrong:"
         return f"The claim for {subject} {verb} {found}."
     if blame == "sampler":
-        whose = "the supplied draws are" if verdict == "fail" else "NUTS is"
+        ours = _SAMPLERS.get(health.sampler, health.sampler) if health else "the sampler"
+        whose = "the supplied draws are" if verdict == "fail" else f"{ours} is"
         return f"The claim for {subject} is confirmed exactly, so {whose} at fault: {found}."
     if verdict == "fail":
         return f"Either the claim for {subject} or the supplied draws are wrong: {found}."
@@ -45,9 +52,15 @@ def summary(
 
 
 def _passed(entries: Sequence[Entry]) -> str:
-    needed = [e for e in entries if e.kind != "marginal"]
-    if any(e.exact != "pass" for e in needed):
-        return "The claim agrees with the draws, to within their Monte Carlo error."
+    needed = [e for e in entries if e.kind != "marginal"] or entries
+    drawn = [e.label for e in needed if e.exact != "pass"]
+    if len(drawn) == len(needed):
+        return "The claim agrees with the draws alone, to within their Monte Carlo error."
+    if drawn:
+        return (
+            f"The claim for {', '.join(drawn)} agrees with the draws alone, to within their Monte "
+            "Carlo error. The rest matches the model's density exactly."
+        )
     if any(e.sampled == "pass" for e in needed):
         return "The claim matches the model's density exactly, and the draws agree."
     return "The claim matches the model's density exactly."

@@ -15,10 +15,12 @@ from .naming import parameters as parameters
 from .naming import spoken as spoken
 from .naming import told_apart as told_apart
 from .predictive import Predictive as Predictive
+from .recognition import NotADistribution as NotADistribution
 from .recognition import is_distribution as is_distribution
 from .recognition import is_scipy as is_scipy
 from .recognition import rank as rank
 from .recognition import recognise as recognise
+from .statements import Site as Site
 from .statements import Statement as Statement
 from .statements import in_order as in_order
 from .statements import require_claimable as require_claimable

@@ -24,6 +24,7 @@ class Law:
 
     separate = False  # whether it states each component's marginal, and not their joint
     mapped = False  # whether `scores` is an exact map to standard normals
+    normalised = True  # whether it claims to be
 
     def __init__(self, dist: Any, shape: Shape, discrete: bool, circular: bool = False) -> None:
         self.dist, self.shape, self.discrete, self.circular = dist, shape, discrete, circular
@@ -113,6 +114,15 @@ class Law:
     def edges(self) -> tuple[Array, Array] | None:
         """Each component's lowest and highest value, where the distribution says."""
         return None
+
+    def table(self, states: Any) -> Array | None:
+        """Each component's log probability of each state, (size, states); None for a joint law."""
+        return self.logpdf(states.reshape(-1, *self.shape))[None] if self.size == 1 else None
+
+    @property
+    def pieces(self) -> "list[Law]":
+        """The separate objects that the user gave for it."""
+        return [self]
 
 
 class Batched(Law):
@@ -269,6 +279,10 @@ class Univariate(Batched):
     def rarity(self, x: Any) -> Any:
         return -self.pointwise(x).reshape(len(x), -1).min(axis=1) if self.discrete else 0.0
 
+    def table(self, states: Any) -> Array:
+        terms = self.pointwise(states.reshape((-1,) + (1,) * len(self.shape)))
+        return np.broadcast_to(terms, (len(states), *self.shape)).reshape(len(states), -1).T
+
     def _spread(self, value: Any) -> Array:
         return np.broadcast_to(np.asarray(value, float), self.shape)
 
@@ -317,6 +331,23 @@ class Stacked(Law):
     def moments(self) -> tuple[Array, Array]:
         means, variances = zip(*(law.moments() for law in self.dist), strict=True)
         return np.concatenate(means), np.concatenate(variances)
+
+    def table(self, states: Any) -> Array | None:
+        tables = [table for law in self.dist if (table := law.table(states)) is not None]
+        return np.concatenate(tables) if len(tables) == len(self.dist) else None
+
+    def edges(self) -> tuple[Array, Array] | None:
+        none = np.full(self.shape[1:], np.inf)
+        low, high = zip(*(law.edges() or (-none, none) for law in self.dist), strict=True)
+        return np.stack(low), np.stack(high)
+
+    def rarity(self, x: Any) -> Any:
+        each = (law.rarity(x[:, i]) for i, law in enumerate(self.dist))
+        return np.max(list(each), axis=0) if self.discrete else 0.0
+
+    @property
+    def pieces(self) -> list[Law]:
+        return [piece for law in self.dist for piece in law.pieces]
 
 
 class Stated(Law):

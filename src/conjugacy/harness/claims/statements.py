@@ -1,112 +1,119 @@
-"""A claim, read against its model."""
+"""What a claim says of one variable, read against its model."""
 
-import inspect
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from conjugacy.errors import InputError
 from conjugacy.harness.claims import laws
+from conjugacy.harness.claims.arguments import BoundFunction
 from conjugacy.harness.claims.blame import blaming
 from conjugacy.harness.claims.laws import Law
 from conjugacy.harness.claims.naming import in_words
 from conjugacy.harness.claims.recognition import NotADistribution, is_distribution, recognise
-from conjugacy.harness.density import Density, generic_points
+from conjugacy.harness.density import Density, change_of, generic_points
 from conjugacy.harness.names import by_name, require_known
 from conjugacy.harness.result import Kind, Scope
 
+type Site = tuple[int, ...]
+"""The index of one component or row of a variable; () is the whole of it."""
+
 
 class Statement:
-    """One variable's distribution, given the data and the variables in `given`."""
+    """One variable's distribution, given the data and the variables in `given`.
 
-    def __init__(self, name: str, held: Any, density: Density, kind: Kind) -> None:
-        self.name, self.kind, self._held = name, kind, held
-        self.given: tuple[str, ...] = ()
+    A `full` statement is given all the other variables, whichever of them its function names.
+    """
+
+    sites: Sequence[Site] = ((),)  # the parts of the variable that each get a distribution
+    is_distribution = True  # of the whole variable, so that it can be drawn from and divided out
+    _leading = 0  # the parameters of the function that name nothing in the model
+
+    def __init__(
+        self, name: str, held: Any, density: Density, kind: Kind, full: bool = False
+    ) -> None:
+        self.name, self.kind, self.full, self._held = name, kind, full, held
+        self._who, self._density = f"The claim for '{name}'", density
+        self._function: BoundFunction | None = None
+        if callable(held) and not is_distribution(held):
+            self._function = BoundFunction(held, density, self._who, name, self._leading)
+        self.takes = self._function.given if self._function else ()
+        if name in self.takes and self.is_distribution:
+            raise InputError(
+                f"{self._who} takes '{name}' itself as an argument. For one component given the "
+                "others, use conjugacy.Each."
+            )
+        self.given = tuple(n for n in self.takes if n != name)
+        # The free variables that the distribution can vary with.
+        self.depends = frozenset(v for n in self.given for v in density.parents.get(n, [n]))
+        self._discrete = np.asarray(density.centre[name]).dtype.kind in "iub"
         self.invalid: str | None = None  # why it is no distribution, if it is none
-        self._data: dict[str, Any] = {}
-        self._arguments: dict[str, str] = {}  # the variable that each one names
-        self._function = callable(held) and not is_distribution(held)
-        if self._function:
-            self._read_signature(density)
-        discrete = np.asarray(density.centre[name]).dtype.kind in "iub"
-        self._variable = density.shapes[name], discrete, name in density.circular
         try:
-            self._look_over(density)
+            self._look_over()
         except NotADistribution as error:
-            if self.given:
+            if self.takes:
                 raise
             self.invalid = str(error.__cause__)
-        self.words = in_words(self._first, family_only=bool(self.given))
+        self.words = in_words(self._first, family_only=bool(self.takes))
 
-    def _look_over(self, density: Density) -> None:
+    def _look_over(self) -> None:
         """A function may rightly break down at special values, such as 0, so it has a few tries."""
         errors = []
-        for point in generic_points(density, self.given) if self.given else [{}]:
+        for point in generic_points(self._density, self.takes) if self.takes else [{}]:
             try:
-                self._first = self._call(point)
+                self._first = self._call(point, self.sites[0])
                 with self.blamed(point):
-                    self.example = recognise(self._first, *self._variable)
+                    self.example = self._recognised(self._first)
                 return
             except InputError as error:
                 errors.append(error)
         raise errors[0]
 
-    def _read_signature(self, density: Density) -> None:
-        data = {**density.observed, **density.inputs}
-        parameters = inspect.signature(self._held).parameters.values()
-        names = [
-            p.name
-            for p in parameters
-            if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-        ]
-        if any(p.kind is p.VAR_KEYWORD for p in parameters):
-            names += [n for n in density.free if n != self.name and n not in names]
-        known = [*data, *density.shapes]
-        for argument in names:
-            # No argument can be named "inner::x", as a nested model's variables are.
-            nested = [name for name in known if name.endswith(f"::{argument}")]
-            name = nested[0] if len(nested) == 1 and argument not in known else argument
-            if name == self.name:
-                raise InputError(f"The claim for '{name}' takes '{name}' itself as an argument.")
-            if name in data:
-                self._data[argument] = np.array(data[name])[()]
-            else:
-                require_known(name, density.shapes, f"The claim for '{self.name}' takes")
-                self._arguments[argument] = name
-        self.given = tuple(self._arguments.values())
+    def _call(self, point: Mapping[str, Any], site: Site) -> Any:
+        return self._function(point) if self._function else self._held
 
-    def _call(self, point: Mapping[str, Any]) -> Any:
-        if not self._function:
-            return self._held
-        with self.blamed(point):
-            values = {key: np.array(point[name])[()] for key, name in self._arguments.items()}
-            return self._held(**self._data, **values)
+    def _recognised(self, dist: Any) -> Law:
+        shape = self._density.shapes[self.name][len(self.sites[0]) :]
+        return recognise(dist, shape, self._discrete, self.name in self._density.circular)
 
-    @contextmanager
-    def blamed(self, point: Mapping[str, Any] | None = None) -> Iterator[None]:
+    def blamed(self, point: Mapping[str, Any] | None = None) -> AbstractContextManager[None]:
         """Name this statement, and where it was evaluated, in whatever the block raises."""
-        with blaming(
-            f"The claim for '{self.name}'", {n: point[n] for n in self.given} if point else {}
-        ):
-            yield
+        return blaming(self._who, {n: point[n] for n in self.given if point and n in point})
 
-    def at(self, point: Mapping[str, Any]) -> Law:
+    def at(self, point: Mapping[str, Any], site: Site = ()) -> Law:
         """The distribution at these values of the given variables."""
-        if not self.given:
+        if not self.takes and not site:
             return self.example
-        dist = self._call(point)
-        plain = type(dist) is type(self._first) and self.example.dist is self._first
-        if plain:
+        dist = self._call(point, site)
+        if type(dist) is type(self._first) and self.example.dist is self._first:
             return self.example.like(dist)
         with self.blamed(point):
-            return recognise(dist, *self._variable)
+            return self._recognised(dist)
+
+    def examine(self, point: Mapping[str, Any], site: Site = ()) -> None:
+        """Raise an `InputError` that says what is wrong with the distribution there, if anything."""
+        with self.blamed(point):
+            self._recognised(self._call(point, site))
+
+    @cached_property
+    def conditioned_on(self) -> frozenset[str]:
+        """The free variables whose values are known to the distribution."""
+        free = self._density.free
+        if self.full:
+            return frozenset(free) - {self.name}
+        changes = (change_of(self._density, n) for n in self.given if n not in free)
+        return frozenset(
+            [*(n for n in self.given if n in free), *(c.g.source for c in changes if c)]
+        )
 
     @property
     def is_joint(self) -> bool:
         """Whether it states the variable's whole distribution, and not marginals or moments."""
-        return self.has_density and not (self.example.separate and self.example.size > 1)
+        whole = self.is_distribution and self.has_density
+        return whole and not (self.example.separate and self.example.size > 1)
 
     @property
     def has_density(self) -> bool:
@@ -130,7 +137,7 @@ def in_order(claimed: Sequence[Statement]) -> tuple[list[Statement], bool]:
     """Each statement after those that it names, as far as can be; and whether that was possible."""
     ordered: list[Statement] = []
     left = list(claimed)
-    while ready := [s for s in left if not {t.name for t in left} & set(s.given)]:
+    while ready := [s for s in left if not {t.name for t in left} & {*s.given, *s.depends}]:
         ordered += ready
         left = [s for s in left if s not in ready]
     return ordered + left, not left
@@ -140,9 +147,9 @@ def scope_of(claimed: Sequence[Statement], density: Density) -> Scope:
     """Only a chain in which each link names all those before it promises the joint."""
     ordered, acyclic = in_order([s for s in claimed if s.name in density.free])
     links = all(
-        {t.name for t in ordered[:i]} <= set(s.given) and (s.invalid or s.is_joint)
+        {t.name for t in ordered[:i]} <= s.depends and (s.invalid or s.is_joint)
         for i, s in enumerate(ordered)
     )
     if acyclic and links and len(ordered) == len(density.free):
         return "joint"
-    return "conditionals only" if any(s.given for s in claimed) else "marginals only"
+    return "conditionals only" if any(s.takes or s.full for s in claimed) else "marginals only"

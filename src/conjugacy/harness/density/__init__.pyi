@@ -1,3 +1,4 @@
+from .changes import change_of as change_of
 from .function import LogDensity as LogDensity
 from .places import every_state as every_state
 from .places import generic_points as generic_points
@@ -11,5 +12,6 @@ from .points import wrap as wrap
 from .protocol import Density as Density
 from .protocol import Likelihood as Likelihood
 from .reading import density_of as density_of
+from .reparameterised import over as over
 from .threads import LOCK as LOCK
 from .threads import sparing_threads as sparing_threads

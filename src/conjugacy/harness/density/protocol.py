@@ -131,6 +131,15 @@ class Density(Protocol):
         """The points with their Deterministics, or those of them that are in `only`."""
         return dict(points)
 
+    @property
+    def parents(self) -> Mapping[str, frozenset[str]]:
+        """For each Deterministic, the free variables that it reads."""
+        return {}
+
+    def slope(self, name: str, points: Points) -> Array | None:
+        """The derivative of a Deterministic's sum in its one parent; None if it has none."""
+        return None
+
     def likelihood(self, name: str, new_data: Mapping[Any, Any] | None = None) -> Likelihood:
         """Of new values of an observed variable, with some of the `inputs` replaced."""
 

@@ -1,5 +1,8 @@
+from .each import Each as Each
 from .evidence import EvidenceEntry as EvidenceEntry
+from .gibbs import Gibbs as Gibbs
 from .inquiry import Inquiry as Inquiry
+from .kernel import Kernel as Kernel
 from .metropolis import Metropolis as Metropolis
 from .predictive import PredictiveEntry as PredictiveEntry
 from .protocol import Claimed as Claimed

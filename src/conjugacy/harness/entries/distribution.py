@@ -40,3 +40,11 @@ class DistributionEntry(Claimed):
     ) -> Judgement:
         explain = blame_draws if exact.outcome == "pass" else explain_draws
         return judge_statement(self.statement, draws, self.density, alpha, exact, rng, explain)
+
+
+class ChangedEntry(DistributionEntry):
+    """Its density has a Deterministic in place of a variable that the other entries keep."""
+
+    def judge_exactly(self, inquiry: Inquiry) -> Judgement:
+        alone = replace(inquiry, density=self.density, statements=[self.statement])
+        return super().judge_exactly(alone)

@@ -12,6 +12,7 @@ from conjugacy.harness.judgement import Explanation, Judgement
 from conjugacy.harness.result import Finding
 
 _LEAST_TOLERANCE = 1e-6  # formulas with N × N matrices lose digits
+_MOST_LOST = 1e-3  # past this the number is wrong, whatever the cause
 
 
 class EvidenceEntry(Claimed):
@@ -44,6 +45,9 @@ class EvidenceEntry(Claimed):
                 f"the model's density integrates to exp({number(right, 10)}), but {unsure[0]} may "
                 "leave its prior unnormalised"
             )
+            return Judgement("inconclusive", gap, tolerance, note=note)
+        if gap <= min(sum(map(exact.excuses.size, density.free)), _MOST_LOST):
+            note = f"digits lost: it is {gap:.1g} off, which the model's conditioning explains"
             return Judgement("inconclusive", gap, tolerance, note=note)
         found = _finding(self.value, right, tolerance, landmarks_of(density))
         return Judgement("fail", gap, tolerance, explain=lambda: Explanation((found,)))

@@ -1,7 +1,7 @@
 """What `check` asks of each entry of a claim, and of the forms in which a user writes one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -64,6 +64,11 @@ class Form(ABC):
 
 class WholeClaim(ABC):
     """A claim that is not a plain dict, since it says more of its entries than they do."""
+
+    @property
+    def names(self) -> Iterable[str]:
+        """What it has entries for. A one-to-one Deterministic among them replaces its variable."""
+        return ()
 
     def about(self, density: Density) -> Density:
         """The density that its entries are held against."""

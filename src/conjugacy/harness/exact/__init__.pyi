@@ -1,10 +1,11 @@
 from .conditionals import ExactCheck as ExactCheck
-from .conditionals import Miss as Miss
-from .consistency import inconsistency as inconsistency
+from .conditioning import roughness as roughness
 from .gaps import Gap as Gap
-from .gaps import Slice as Slice
 from .gaps import overlap as overlap
-from .probes import Pool as Pool
-from .probes import pool_for as pool_for
-from .tolerance import roughness as roughness
+from .own_classes import flaw as flaw
+from .pool import Pool as Pool
+from .pool import pool_for as pool_for
+from .question import Miss as Miss
+from .question import listed as listed
+from .slices import Slice as Slice
 from .tolerance import with_tolerance as with_tolerance

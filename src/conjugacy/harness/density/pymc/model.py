@@ -15,6 +15,7 @@ from conjugacy.harness.density.points import Points, count, indexed, join, take,
 from conjugacy.harness.density.protocol import Density, Likelihood
 from conjugacy.harness.density.pymc import coordinates, refusals, terms
 from conjugacy.harness.density.pymc.data import ModelData
+from conjugacy.harness.density.pymc.deterministics import parents_of, slope_of
 from conjugacy.harness.density.pymc.graph import graph_of
 from conjugacy.harness.density.pymc.likelihood import PyMCLikelihood, checked_new_data
 from conjugacy.harness.density.pymc.precision import coarsest_epsilon
@@ -247,6 +248,14 @@ class PyMCDensity(Density):
 
     def unconstrain(self, points: Points) -> list[Any]:
         return self.run(coordinates.unconstrain(self.graph), points)
+
+    @property
+    def parents(self) -> Mapping[str, frozenset[str]]:
+        return parents_of(self.graph)
+
+    def slope(self, name: str, points: Points) -> Array | None:
+        program = slope_of(self.graph, name)
+        return self.run(program, points)[0] if program else None
 
     def with_deterministics(
         self, points: Points, only: Collection[str] | None = None

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.harness.claims import is_scipy
 from conjugacy.harness.entries import updates
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.metropolis.causes import explain
 from conjugacy.harness.entries.metropolis.moves import Moves, Proposer
 from conjugacy.harness.entries.protocol import Claimed, Form, Place
-from conjugacy.harness.exact import inconsistency, roughness
+from conjugacy.harness.exact import flaw, roughness
 from conjugacy.harness.judgement import Judgement, refuted
 from conjugacy.harness.result import Resolution
 
@@ -82,8 +81,7 @@ class MetropolisEntry(Claimed):
             note = "too few proposals were both a move and possible, with a ratio that is a number"
             return Judgement("inconclusive", note=note)
         law = self.proposer.law_at({n: v[0] for n, v in moves.current.items()})
-        foreign = not is_scipy(law.dist) and not type(law.dist).__module__.startswith("conjugacy.")
-        if foreign and (reason := inconsistency(law, inquiry.rng)):
+        if reason := flaw([law], inquiry.rng):
             return refuted(reason.replace("its", "its proposal's", 1))
         # An error of δ sd changes the ratio by about δ times the move's length in sds, which the
         # change in the log density measures. Where the density is flat, any change at all shows.

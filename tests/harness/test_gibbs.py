@@ -1,0 +1,140 @@
+"""`Gibbs`, `Each` and `Kernel`."""
+
+import numpy as np
+import pymc as pm
+import pytest
+from scipy import special, stats
+
+import conjugacy
+from conjugacy import Each, Gibbs, InputError, Kernel, check
+from conjugacy.distributions import Categorical
+
+PRECISION = np.array([[2.0, -0.8, 0], [-0.8, 3, 0.5], [0, 0.5, 1.5]])
+
+
+def exactly(model, claim):
+    return check(model, claim, sample=False, seed=0)
+
+
+@pytest.fixture(scope="module")
+def ladder():
+    with pm.Model() as model:
+        s2 = pm.InverseGamma("s2", 2, 3)
+        pm.Normal("y", pm.Normal("u", 0, s2**0.5), 1, observed=1.5)
+    return model
+
+
+def u_given(s2):
+    return stats.norm(1.5 * s2 / (1 + s2), (s2 / (1 + s2)) ** 0.5)
+
+
+def test_an_update_that_forgets_a_variable_fails_and_names_it(ladder):
+    result = exactly(ladder, Gibbs({"u": u_given(1.0)}))
+    assert (result.verdict, result.entries[0].findings[0].kind) == ("fail", "dependence")
+    assert "u also depends on s2" in result.summary
+
+
+def test_a_variable_with_no_update_is_listed_and_does_not_stop_a_pass(ladder):
+    result = exactly(ladder, Gibbs({"u": u_given}))
+    assert (result.verdict, result.unclaimed) == ("pass", ("s2",))
+
+
+def test_a_marginal_is_wrong_unless_the_rest_is_collapsed():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("b", pm.Normal("a")), 1, observed=3.0)
+    marginal = {"a": stats.norm(1, (2 / 3) ** 0.5)}
+    assert exactly(model, Gibbs(marginal, collapsed=["b"])).verdict == "pass"
+    assert "a also depends on b" in exactly(model, Gibbs(marginal)).summary
+    with pytest.raises(InputError, match="'c', which is no free variable"):
+        exactly(model, Gibbs(marginal, collapsed=["c"]))
+
+
+@pytest.fixture(scope="module")
+def field():
+    with pm.Model() as model:
+        pm.MvNormal("x", np.zeros(3), tau=PRECISION)
+    return model
+
+
+def site(i, x):
+    others = PRECISION[i] @ x - PRECISION[i, i] * x[i]
+    return stats.norm(-others / PRECISION[i, i], PRECISION[i, i] ** -0.5)
+
+
+def test_each_site_is_checked_and_a_failure_names_it(field):
+    result = check(field, {"x": Each(site)}, seed=0)
+    assert (result.verdict, result.checks["sampled"]) == ("pass", "pass")
+    wrong = check(field, {"x": Each(lambda i, x: site(i, x * (i != 2)))}, seed=0)
+    assert wrong.verdict == "fail"
+    assert "x[2]" in wrong.summary
+    assert "x[2]" in conjugacy.report(wrong).html()
+
+
+def test_tied_components_cannot_be_drawn_side_by_side(field):
+    marginals = {"x": stats.norm(0, np.diag(np.linalg.inv(PRECISION)) ** 0.5)}
+    assert "depend on one another" in exactly(field, Gibbs(marginals)).summary
+
+
+def test_each_takes_the_rows_or_the_cells_of_a_matrix():
+    means = np.arange(6.0).reshape(3, 2)
+    with pm.Model() as model:
+        pm.Normal("m", means)
+
+    def cell(index):
+        j, k = index
+        return stats.norm(means[j, k])
+
+    assert (
+        exactly(model, {"m": Each(lambda i: stats.multivariate_normal(means[i]))}).verdict == "pass"
+    )
+    assert exactly(model, {"m": Each(cell)}).verdict == "pass"
+    assert "m[2]" in exactly(model, {"m": Each(lambda i: stats.norm(means[i] + (i == 2)))}).summary
+
+
+@pytest.mark.parametrize(("removed", "expected"), [(1, "pass"), (0, "fail")])
+def test_a_collapsed_label_must_leave_its_own_count(removed, expected):
+    y = np.array([0.1, 2.0, 0.4, 1.7, 1.1])
+    with pm.Model() as model:
+        z = pm.Categorical("z", pm.Dirichlet("p", [0.5, 1, 2]), shape=5)
+        pm.Normal("y", z, 1, observed=y)
+
+    def z_given(i, z):
+        counts = np.bincount(z, minlength=3) - removed * (np.arange(3) == z[i])
+        return Categorical(logits=np.log(counts + [0.5, 1, 2]) - (y[i] - np.arange(3)) ** 2 / 2)
+
+    assert exactly(model, Gibbs({"z": Each(z_given)}, collapsed=["p"])).verdict == expected
+
+
+@pytest.mark.parametrize("slip", [0, 1e-4, 1])
+def test_a_kernel_needs_no_constant_and_no_support(slip):
+    with pm.Model() as model:
+        nu = pm.Exponential("nu", 0.1)
+        pm.Gamma("lam", nu / 2, nu / 2, shape=4)
+
+    def kernel(nu, lam):
+        each = nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2) + nu / 2 * (np.log(lam) - lam)
+        return each.sum() - (0.1 + slip) * nu + 7 * lam[0]
+
+    result = exactly(model, Gibbs({"nu": Kernel(kernel)}))
+    assert result.verdict == ("fail" if slip else "pass")
+    assert conjugacy.report(result).html()
+
+
+def test_a_kernel_is_never_divided_out(ladder):
+    kernel = Kernel(lambda u, s2: -(u**2) / (2 * s2) - (u - 1.5) ** 2 / 2)
+    # Dividing by the kernel would leave just this: the prior, with its shape ½ too large.
+    result = exactly(ladder, {"u": kernel, "s2": stats.invgamma(2.5, scale=3)})
+    assert [entry.exact == "pass" for entry in result.entries] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        ({"u": Each(lambda i: None)}, "a variable with components"),
+        ({"u": Kernel(lambda s2: 0)}, "a function that names it"),
+        ({"u": Kernel(lambda u: stats.norm())}, "not a log density"),
+    ],
+)
+def test_a_form_that_does_not_fit_is_refused(ladder, claim, message):
+    with pytest.raises(InputError, match=message):
+        exactly(ladder, claim)
