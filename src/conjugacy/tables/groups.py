@@ -251,8 +251,10 @@ def _coded(levels: pd.DataFrame, codes: dict[tuple[str, ...], int]) -> Any:
     combined = np.zeros(len(levels), dtype=np.int64)
     for _, cells in levels.items():
         combined = combined * len(cells.cat.categories) + cells.cat.codes.to_numpy()
-    _, first, index = np.unique(combined, return_index=True, return_inverse=True)
-    keys = (row[1:] for row in levels.iloc[first].itertuples(name=None))
+    index, distinct = pd.factorize(combined)
+    examples = np.empty(len(distinct), dtype=int)
+    examples[index] = np.arange(len(index))
+    keys = (row[1:] for row in levels.iloc[examples].itertuples(name=None))
     return np.array([codes.setdefault(key, len(codes)) for key in keys], dtype=np.int16)[index]
 
 

@@ -14,6 +14,7 @@ from conjugacy.arrays import Array
 
 _REACH = 7.5  # in normal scores; 3e-14 of the mass lies beyond it
 FINE = 4_001  # points of a quadrature. Where a density jumps, they give five or six digits.
+_COARSE = 61
 _MOST_ATOMS = 200_000
 
 
@@ -91,7 +92,7 @@ def chances_largest(posteriors: Sequence[ScalarPosterior], points: int = FINE) -
     H = Πⱼ Fⱼ is the distribution of the maximum. Each step's rise in H is shared out by the rises
     in log Fᵢ, which needs no density, and gives probabilities that sum to 1.
     """
-    scores = np.linspace(-_REACH, _REACH, max(points // len(posteriors), 31))
+    scores = np.linspace(-_REACH, _REACH, max(points // (2 * len(posteriors)), 31))
     quantiles = np.array([posterior.ppf(ndtr(scores)) for posterior in posteriors])
     grid = np.unique(quantiles[np.isfinite(quantiles) & (quantiles >= quantiles[:, 0].max())])
     grid = grid[np.unique(np.linspace(0, len(grid) - 1, points).astype(int))]
@@ -117,14 +118,17 @@ def difference_interval(
     if widths[0] < widths[1]:  # the average must be over the narrower, where F is smooth
         lower, upper = difference_interval(second, first, level, points)
         return -upper, -lower
-    nodes, weights = second.nodes(points)
     tails = [(1 - level) / 8, 1 - (1 - level) / 8]
     bracket = first.ppf(tails) - second.ppf(tails)[::-1]
 
-    def quantile(share: float) -> float:
-        def excess(d: float) -> float:
-            return weights @ first.cdf(nodes + d) - share
+    def excess(d: float, share: float, nodes: Array, weights: Array) -> float:
+        return weights @ first.cdf(nodes + d) - share
 
-        return first.snapped(brentq(excess, *bracket, xtol=1e-10 * widths[0]))
+    def quantile(share: float) -> float:
+        # A few nodes give every digit, unless a density has an edge.
+        d = brentq(excess, *bracket, (share, *second.nodes(_COARSE)), 1e-10 * widths[0])
+        if abs(excess(d, share, *second.nodes(2 * _COARSE))) > 1e-9:
+            d = brentq(excess, *bracket, (share, *second.nodes(points)), 1e-10 * widths[0])
+        return first.snapped(d)
 
     return quantile((1 - level) / 2), quantile((1 + level) / 2)

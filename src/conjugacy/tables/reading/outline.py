@@ -120,10 +120,14 @@ class Outliner:
         starts = np.setdiff1d(np.concatenate([[0], singles, singles + 1]), [size])
         stops = np.append(starts[1:], size)
         with np.errstate(over="ignore", invalid="ignore"):
-            squares = (values - self._shift[:, None]) ** 2 * known
-            sums = [
-                np.add.reduceat(a, starts, axis=1, dtype=float).T for a in (known, values, squares)
-            ]
+            totals = np.add.reduceat(values, starts, axis=1)
+            values -= self._shift[:, None]
+            values[~known] = 0
+            squares = np.add.reduceat(np.square(values, out=values), starts, axis=1)
+        gaps = [
+            np.diff(np.searchsorted(np.flatnonzero(~k), np.append(starts, size))) for k in known
+        ]
+        sums = [(stops - starts - gaps).T, totals.T, squares.T]
         fitted = complete[starts] & (stops - starts == 1)
         self._parts.append((batch.rows[starts], batch.rows[stops - 1], fitted, np.stack(sums, 1)))
         texts = _texts(batch, ends, skipped={*read, *self._others})
