@@ -74,6 +74,7 @@ nav:
       - gallery/variational.md
   - Models:
       - regression.md
+      - groups.md
       - tuning.md
       - gaussian-processes.md
       - approximations.md

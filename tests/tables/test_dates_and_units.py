@@ -146,6 +146,7 @@ def test_a_column_in_one_unit_is_numbers(column, cells, separator):
         (["13/01/2020", "01/14/2020"], "row 3, .*where the day comes first"),
         (["2020-01-30", "2020-01-31", "2020-02-30"], "row 4, .*is not a date"),
         (["5-Jan", "6-Jan"], "has no year"),
+        (["1-Okt-2020", "1-Dez-2020"], "not a date in English"),
     ],
 )
 def test_mixed_or_doubtful_cells_are_refused(column, cells, message):

@@ -82,6 +82,13 @@ def test_a_summary_is_found_in_a_table_that_is_streamed(saved, place, how, until
         list(tables.batches(saved(frame.to_csv(index=False)), "y ~ x"))
 
 
+@pytest.mark.parametrize("label", ["All", None])
+def test_the_total_of_two_arms_is_refused(label):
+    test = {"arm": ["A", "B", label], "won": [30, 45, 75], "shown": [1000, 1000, 2000]}
+    with pytest.raises(InputError, match="row 3: it holds the total"):
+        tables.Observations(test, "won ~ 1", {"trials": "shown"})
+
+
 def test_a_summary_that_is_dropped_anyway_does_no_harm():
     assert tables.design(table(S, summary(S).assign(x=None)), "y ~ x").rows == len(S)
 

@@ -125,7 +125,7 @@ PAIRS = (
         table=replace(
             FLAT,
             variable="marked",
-            meaning="It counts the marked items in the whole population.",
+            meaning="marked is the number of marked items in the population.",
             known={"population": 0},
         ),
     ),

@@ -108,5 +108,5 @@ def _settings(text: str) -> dict[str, Any]:
 class _Adding(Action):
     """A repeated option adds to the earlier ones."""
 
-    def __call__(self, parser: ArgumentParser, args: Namespace, new: Any, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: ArgumentParser, args: Namespace, new: Any, *_: Any) -> None:
         setattr(args, self.dest, (getattr(args, self.dest) or {}) | new)

@@ -105,15 +105,15 @@ class Observations:
         if len(set(self.groups)) < len(self.groups):
             raise InputError(f"Two groups of {formula!r} share a name. Take ':' out of the levels.")
         coded = self._in_order(self._category_codes, [self._bare]) if self._bare else []
-        self.categories = tuple(key[0] for key in coded)
+        self.categories = tuple(map("".join, coded))
         notes = self._reader.notes
         if response == "binary" and self.categories:
-            if len(self.categories) != 2:
+            if len(coded) != 2:
                 raise InputError(
                     f"The response needs two levels, but it has {listed(self.categories)}. "
                     f"I({quoted(self.responses[0])} == 'level') makes any level a 1."
                 )
-            notes += (f"The response is 1 for {self.categories[1]}.",)
+            notes += (f"The response is 1 for {self.categories[-1]}.",)
         counts = (self._reader.rows, self._reader.dropped)
         self.origin = Origin(source.name, formula, *counts, None, source.credit, notes)
 

@@ -40,12 +40,10 @@ def estimates(fit: PairFit, sampled: Mapping[str, float] | None = None) -> Itera
     """What was fitted, and what came out. `sampled` has the draws' share of being the largest."""
     yield Facts({"Data": str(fit.rows.origin), "Model": fit.words})
     yield from map(Text, fit.notes)
-    first, *others = fit.parameters
     if len(fit.parameters) <= _SCALARS_APART:
-        yield _groups(fit, [first], sampled or {})
-        yield from _differences(fit, [first])
-        yield from (_groups(fit, [name], {}) for name in others)
-        yield Section("More differences", _differences(fit, others))
+        for place, name in enumerate(fit.parameters):
+            yield _groups(fit, [name], sampled if sampled and not place else {})
+            yield from _differences(fit, [name])
     else:
         yield _groups(fit, list(fit.parameters), {})
         yield from _differences(fit, list(fit.parameters))
@@ -86,7 +84,7 @@ def _groups(fit: PairFit, names: list[str], sampled: Mapping[str, float]) -> Tab
         if len(groups) > _FOLD and compared:
             groups.sort(key=lambda item: (-round(item[1].largest or 0, 4), -item[1].lower))
         for group, entry in groups:
-            rows.append([name] * (len(names) > 1) + [group])
+            rows.append([name, group] if len(names) > 1 else [group])
             rows[-1] += [_total(fit.totals[group][key]) for key in totals] + _figures(entry)
             rows[-1] += [_chance(entry.largest)] * compared
             rows[-1] += [_chance(sampled[group])] if sampled else []
@@ -162,8 +160,8 @@ def model(fit: PairFit) -> Iterator[Block]:
     ]
     if names:
         forms = {"(prior)": fit.prior, **fit.posteriors}
-        rows = [
-            [group, *(Number(form.hyperparameters[name], 6) for name in names)]
+        rows: list[list[Cell]] = [
+            [group, *(Number(form.hyperparameters[name], spec=".8g") for name in names)]
             for group, form in forms.items()
         ]
         yield Table(["group", *names], rows, "Hyperparameters", fold=_FOLD)

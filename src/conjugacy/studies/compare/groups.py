@@ -55,8 +55,9 @@ class GroupComparison:
     def sampled_largest(self) -> dict[str, float]:
         """How often each group's draw of the first scalar is the largest, if that was sampled."""
         name, contrast = next(iter(self.fit.parameters.items()))
-        draws = [own.samples.get(name) for own in self.comparisons.values()]
-        if not contrast.differences or any(own is None for own in draws):
+        each = self.comparisons.values()
+        draws = [own.samples[name] for own in each if own.draws and name in own.samples]
+        if not contrast.differences or len(draws) < len(each):
             return {}
         size = min(map(np.size, draws))
         values = np.array([np.ravel(own)[:size] for own in draws])

@@ -122,7 +122,7 @@ def difference_interval(
     bracket = first.ppf(tails) - second.ppf(tails)[::-1]
 
     def excess(d: float, share: float, nodes: Array, weights: Array) -> float:
-        return weights @ first.cdf(nodes + d) - share
+        return float(weights @ first.cdf(nodes + d)) - share
 
     def quantile(share: float) -> float:
         # A few nodes give every digit, unless a density has an edge.

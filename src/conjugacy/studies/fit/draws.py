@@ -64,7 +64,7 @@ def add_log_likelihood(
     drawn = tree["posterior"].to_dataset()
     flat = {str(name): v.values.reshape(-1, *v.shape[2:]) for name, v in drawn.items()}
     if (values := posterior.log_likelihood(flat, X, y, weights=weights)) is not None:
-        coords = {name: drawn[name] for name in _CHAINS}
+        coords: dict[str, Any] = {name: drawn[name] for name in _CHAINS}
         coords["row"] = np.arange(len(X)) if numbers is None else numbers
         values = values.reshape([len(labels) for labels in coords.values()])
         tree["log_likelihood"] = xarray.Dataset({"y": (list(coords), values)}, coords)

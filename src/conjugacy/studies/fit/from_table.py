@@ -75,7 +75,9 @@ def fit(
     return _regression(data, formula, regression, weights, level, every_row, seed)
 
 
-def _pair(prior: object, model: str | None) -> catalog.Pair | None:
+def _pair(
+    prior: Regression | ClosedForm | Mapping[str, ArrayLike] | None, model: str | None
+) -> catalog.Pair | None:
     """The entry that the prior and the model agree on; None for the default regression."""
     named = None if model is None else catalog.pair_named(model)
     if prior is None or isinstance(prior, Mapping):

@@ -92,7 +92,7 @@ def _require(pair: Pair, missing: list[str], verb: str) -> None:
     if missing:
         example = ",".join(f"{name}=..." for name in missing)
         raise InputError(
-            f"The {pair.name} model {verb} its {' and '.join(missing)}. Give --prior {example} "
+            f"The {pair.name} model {verb} its {', '.join(missing)}. Give --prior {example} "
             "(in Python, prior={...})."
         )
 

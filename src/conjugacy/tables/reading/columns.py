@@ -157,10 +157,7 @@ class Column:
             self.kind = kind
             return self.read(cells, rows)
         text = tidy(cells[stray].as_py())
-        if is_summary_label(text) and self.kind != "truth":
-            cause = f"{text!r} is not a number. If the row is a summary of others, delete it."
-        else:
-            cause = why_not_a_number(text, self.notation)
+        cause = _as_summary(text, "number") or why_not_a_number(text, self.notation)
         if self.kind is None and "decimal" not in cause:
             cause += f" If the column holds categories, write {self._as_levels()}."
         raise self.error(rows[stray], cause)
@@ -201,7 +198,8 @@ class Column:
             self.day_first = self._order_of_dates(cells, rows)
         years, stray = dates.text_as_years(cells, bool(self.day_first))
         if stray is not None:
-            cause = dates.why_not_a_date(tidy(cells[stray].as_py()), bool(self.day_first))
+            text = tidy(cells[stray].as_py())
+            cause = _as_summary(text, "date") or dates.why_not_a_date(text, bool(self.day_first))
             raise self.error(rows[stray], f"{cause} For one level each, write {self._as_levels()}.")
         return self._as_years(years, cells)
 
@@ -303,6 +301,12 @@ class Column:
 
     def _as_levels(self) -> str:
         return f"C({quoted(self.name)})"
+
+
+def _as_summary(text: str, kind: str) -> str | None:
+    """The remedy for a cell such as "Total" among numbers or dates."""
+    remedy = f"{text!r} is not a {kind}. If the row is a summary of others, delete it."
+    return remedy if is_summary_label(text) else None
 
 
 def _first_texts(cells: Any) -> list[str]:

@@ -47,6 +47,7 @@ _SPELLINGS = [
     )
 ]
 _WITHOUT_YEAR = re.compile(r"\d\d?[-. ]+([a-z]{3,9})\.?|([a-z]{3,9})\.? \d\d?")
+_IN_ANY_LANGUAGE = re.compile(r"\d\d?[-. ]+[^\W\d]{3,10}[-. ]+(19|20)\d\d")
 _CLOCK = (
     r"(?i)^(?P<date>.*?)(?:(?:T|,? +|, at )(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-6]\d(?:\.\d+)?))? ?(?P<half>[AP]M)? ?(?:Z|UTC|GMT)?"
@@ -61,8 +62,9 @@ def are_dates(texts: Iterable[str]) -> bool:
     days = _split(pa.array(texts, pa.string())).field("date").drop_null().to_pylist()
     if all(map(_is_season, days)):
         return False
-    found = sum(bool(_day(day, True) or _day(day, False) or _lacks_year(day)) for day in days)
-    return 2 * found > len(days)
+    unread = [day for day in days if not (_day(day, True) or _day(day, False))]
+    others = [day for day in unread if not (_lacks_year(day) or _IN_ANY_LANGUAGE.fullmatch(day))]
+    return 2 * len(others) < len(days)
 
 
 def day_comes_first(cells: Any) -> bool | str | None:
@@ -106,6 +108,8 @@ def why_not_a_date(cell: str, day_first: bool) -> str:
     """The cause and the remedy, for a cell that `text_as_years` refused."""
     if _lacks_year(cell):
         return f"{cell!r} has no year. Add it."
+    if _IN_ANY_LANGUAGE.fullmatch(cell):
+        return f"{cell!r} is not a date in English. Write it as in 2024-01-31."
     if _day(_split(pa.array([cell])).field("date")[0].as_py() or "", not day_first):
         first = "day" if day_first else "month"
         return f"{cell!r} is not a date here, where the {first} comes first. Correct it."

@@ -8,6 +8,7 @@ would. A label such as "Total" adds to the weight, and a guess among many must w
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class _Guesses:
     among: Any  # how many guesses are as plausible as this one
     rows: Any = 1  # more than one, if the pieces from `row` on hold the total between them
 
-    def arrays(self) -> list[Any]:
+    def arrays(self) -> tuple[Any, ...]:
         return np.broadcast_arrays(self.row, self.start, self.stop, self.among, self.rows)
 
 
@@ -126,7 +127,6 @@ def _by_numbers(outline: Outline, scale: _Scale) -> tuple[int, str] | None:
     sds = np.fmin(chance(sd, at_edge), chance(sd * np.sqrt(1 - 1 / count), at_edge))
     labelled = outline.rare_label(row, start, stop, is_summary_label)
     prior = np.where(labelled, _LABELLED, np.where(outline.unnamed[row], _UNLABELLED, 1)) / among
-    plausible = labelled | (count.max(axis=1) > 2)
     # A row of totals often holds the mean of a column that it makes no sense to add up.
     for name, own, chances in [
         ("total", totals, np.fmin(totals, means)),
@@ -134,18 +134,21 @@ def _by_numbers(outline: Outline, scale: _Scale) -> tuple[int, str] | None:
         ("standard deviation", sds, sds),
     ]:
         missed = np.isnan(chances) & ~np.isnan(value)
-        telling = np.where(labelled[:, None], 0.5, _TELLING)
+        usual = at_edge & (name == "total")
+        marked = labelled | (usual & outline.unnamed[row])
+        plausible = marked | (count.max(axis=1) > 2)
+        telling = np.where(marked[:, None], 0.5, _TELLING)
         weights = np.where(chances < telling, 1 / chances, np.where(missed, _MISMATCH, 1))
         weight = prior * weights.prod(axis=1) * plausible * (own < telling).any(axis=1)
         # One cell that is a mean may have been filled in with it, and shares add up to the same.
         every_column = ~missed[:, : outline.used].any(axis=1)
         several = labelled | ((own < telling).sum(axis=1) > 1)
-        weight *= np.where(at_edge & (name == "total"), _USUAL_PLACE, 1)
+        weight *= np.where(usual, _USUAL_PLACE, 1)
         weight *= ((rows == 1) | (every_column & several)) if name == "total" else every_column
         weight *= (~np.isnan(own[:, : outline.used])).any(axis=1) | several
         if len(found := np.flatnonzero(weight >= _DECISIVE)):
             best = min(found, key=lambda guess: (row[guess], -weight[guess]))
-            held = [outline.names[j] for j in np.flatnonzero(~np.isnan(own[best]))]
+            held = list(compress(outline.names, ~np.isnan(own[best])))
             return outline.numbers[row[best]], _reason(outline, name, held, *guesses[:, best])
     return None
 
