@@ -31,6 +31,7 @@ class Tabulated:
     x: Array
     heights: Array
     discrete: bool
+    circular = False
 
     def density(self, x: Array) -> Array:
         each = zip(self.x, self.heights, strict=True)

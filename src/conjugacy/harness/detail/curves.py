@@ -1,7 +1,8 @@
 """Claimed densities over histograms of the draws."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import ndimage, special
@@ -20,6 +21,9 @@ from conjugacy.harness.detail.conditionals import (
 )
 from conjugacy.harness.figures import Contour, Curve
 from conjugacy.harness.judgement import Explanation
+
+if TYPE_CHECKING:
+    from conjugacy.harness.exact import Miss
 
 _GRID = 240
 _MIXED = 64  # conditionals averaged into a marginal
@@ -71,7 +75,7 @@ def averaged_curve(
     points = draws.thinned(_MIXED).points
     claimed = Marginal([statement.at(take(points, i)) for i in range(count(points))], index, rng)
     right = None
-    if refuted and _affordable(density, statement, count(points)):
+    if refuted and _affordable(density, statement.name, count(points)):
         logp = along_component(density, statement.name, index, points)
         here = _column(points[statement.name], index)
         right = tabulate(logp, here, drawn.std(), claimed.discrete)
@@ -85,46 +89,74 @@ def fixed_curve(
     statement: Statement,
     index: int,
     names: tuple[str, str],
-    density: Density,
     draws: Draws | None,
     why: Explanation,
     rng: np.random.Generator,
 ) -> Curve | None:
-    """A distribution's density; or a function's, at the setting where it was refuted."""
-    if statement.given and not why.miss:
+    """The density of a statement that is given nothing, over the draws."""
+    claimed, right = Marginal([statement.example], index, rng), None
+    if not (why.miss and why.miss.along.site):
+        right = _right_marginal(why, index, names[1], rng)
+    drawn = _column(draws.points[statement.name], index) if draws else None
+    return curve(names, claimed, right, drawn)
+
+
+def curve_at_the_miss(
+    entry: str, why: Explanation, index: int, rng: np.random.Generator
+) -> Curve | None:
+    """One component of a refuted conditional, given the values at which it was refuted.
+
+    Where the right marginal is unknown, both densities are given the other components too.
+    """
+    law, label = why.miss.law, why.miss.along.labels[index]
+    right = _right_marginal(why, index, label, rng) if law.normalised else None
+    claimed: Marginal | Tabulated | None = Marginal([law], index, rng) if right else None
+    if right is None and not (law.normalised and isinstance(law, laws.Univariate)):
+        claimed, right = _along(why.miss, index, law.logpdf), _along(why.miss, index)
+    found = curve((entry, label), claimed, right, None) if claimed and right else None
+    return found and replace(found, refuted=True, conditional=True)
+
+
+def _right_marginal(
+    why: Explanation, index: int, label: str, rng: np.random.Generator
+) -> Marginal | Tabulated | None:
+    if why.repaired is not None and why.where in ("", label):
+        return Marginal([why.repaired], 0 if why.where else index, rng)
+    if why.miss and isinstance(why.miss.law, laws.Univariate):
+        return _along(why.miss, index)
+    return None
+
+
+def _along(
+    miss: "Miss", index: int, logpdf: Callable[[Array], Array] | None = None
+) -> Tabulated | None:
+    """The model's density, or else `logpdf`, along one component through the likeliest probe."""
+    if not _affordable(miss.along.density, miss.along.name, 1):
         return None
-    law = why.miss.law if why.miss else statement.example
-    claimed = Marginal([law], index, rng)
-    right: Marginal | Tabulated | None = None
-    if why.repaired is not None and why.where in ("", names[1]):
-        right = Marginal([why.repaired], 0 if why.where else index, rng)
-    elif why.miss and isinstance(law, laws.Univariate) and _affordable(density, statement, 1):
-        gap = why.miss.gap
-        best = gap.probes.values[np.argmax(np.nan_to_num(gap.model, nan=-np.inf))]
+    values, heights = miss.gap.probes.values, np.nan_to_num(miss.gap.model, nan=-np.inf)
+    best = values[np.argmax(heights)]
 
-        def logp(x: Array) -> Array:
-            values = np.broadcast_to(best, (x.size, *law.shape))
-            return np.reshape(why.miss.along(with_component(values, index, x[0]))[0], x.shape)
+    def logp(x: Array) -> Array:
+        moved = with_component(np.broadcast_to(best, (x.size, *np.shape(best))), index, x[0])
+        return np.reshape(logpdf(moved) if logpdf else miss.along(moved)[0], x.shape)
 
-        right = tabulate(logp, np.ravel(best)[[index]], iqr(claimed.draws), claimed.discrete)
-    drawn = _column(draws.points[statement.name], index) if draws and not statement.given else None
-    found = curve(names, claimed, right, drawn)
-    return found and replace(found, conditional=bool(statement.given))
+    width = iqr(_column(values, index).astype(float)) or 1.0
+    return tabulate(logp, np.ravel(best)[[index]], width, miss.law.discrete)
 
 
 def _column(values: Array, index: int) -> Array:
     return values.reshape(len(values), -1)[:, index]
 
 
-def _affordable(density: Density, statement: Statement, settings: int) -> bool:
+def _affordable(density: Density, name: str, settings: int) -> bool:
     """An angle's density repeats for ever, so it cannot be tabulated along a line."""
-    tabulable = statement.name in density.free and statement.name not in density.circular
+    tabulable = name in density.free and name not in density.circular
     return tabulable and settings * EVALUATIONS * density.cells <= _MOST_CELLS
 
 
 def curve(
     names: tuple[str, str],
-    claimed: Marginal,
+    claimed: Marginal | Tabulated,
     repaired: Marginal | Tabulated | None,
     drawn: Array | None,
 ) -> Curve | None:

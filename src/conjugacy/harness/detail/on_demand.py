@@ -22,7 +22,6 @@ from conjugacy.harness.figures import Contour, Curve, Detail, Gaps, Row, Trace
 from conjugacy.harness.judgement import Explanation
 
 _MOST_PLOTS = 12
-_VISIBLE = 0.01  # of a density's peak
 _MOST_TRACES = 6
 _MOST_REFUTATIONS = 4
 _MOST_MODEL_LINES = 40
@@ -87,32 +86,25 @@ class OnDemand:
         for p in self.predictives:
             if p in self.explanations and (found := self._predictive_curve(p, predicted[p], rng)):
                 yield replace(found, refuted=p in self.refuted)
-        chosen = self._components(rows)
-        for s, index, label in chosen:
-            place = s, index, (label_of(s), label), self.density
-            if s.given and self.draws:
-                found = curves.averaged_curve(*place, self.draws, s in self.refuted, rng)
-            else:
+        for s, index, label in self._components(rows):
+            place, found = (s, index, (label_of(s), label)), None
+            if not (s.given or s.full):
                 found = curves.fixed_curve(*place, self.draws, self._why(s), rng)
+            elif self.draws:
+                found = curves.averaged_curve(
+                    *place, self.density, self.draws, s in self.refuted, rng
+                )
             if found:
                 yield replace(found, refuted=s in self.refuted)
-        for s in dict.fromkeys(s for s, *_ in chosen if s.given and self.draws):
-            own = [(index, label) for t, index, label in chosen if t is s]
-            yield from self._at_the_miss(s, own, rng)
+        # An average over the draws can hide a conditional's error, so one setting is drawn too.
+        for s, why in self._missed:
+            if s.given or s.full or why.miss.along.site or not s.is_distribution:
+                yield from refutations.worst_curves(label_of(s), why, 1 if self.draws else 4, rng)
 
-    def _at_the_miss(
-        self, s: Statement, components: list[tuple[int, str]], rng: np.random.Generator
-    ) -> Iterator[Curve]:
-        """A function's worst component at one setting, since an average can hide its error."""
-        why, found = self._why(s), []
-        for index, label in [c for c in components if c[1] == why.where] or components:
-            curve = curves.fixed_curve(s, index, (label_of(s), label), self.density, None, why, rng)
-            if curve and curve.repaired is not None:
-                off = np.abs(curve.claimed - curve.repaired).max() / curve.repaired.max()
-                found.append((off, curve))
-        off, curve = max(found, key=lambda pair: pair[0], default=(0.0, None))
-        if curve and off > _VISIBLE:
-            yield replace(curve, refuted=True)
+    @property
+    def _missed(self) -> list[tuple[Statement, Explanation]]:
+        """The first few statements that the exact check refuted at a known setting."""
+        return [(s, why) for s, why in self.explanations.items() if why.miss][:_MOST_REFUTATIONS]
 
     def _why(self, statement: Statement) -> Explanation:
         return self.explanations.get(statement, Explanation())
@@ -154,12 +146,8 @@ class OnDemand:
         return None
 
     def _refutations(self) -> tuple[tuple[Gaps, ...], tuple[Contour, ...]]:
-        missed = [s for s in self.statements if self._why(s).miss][:_MOST_REFUTATIONS]
-        gaps = (refutations.gaps(label_of(s), s.name, self._why(s).miss.gap) for s in missed)
-        joints = (
-            refutations.rings(label_of(s), self._why(s), self.density.labels(s.name))
-            for s in missed
-        )
+        gaps = (refutations.gaps(label_of(s), why.miss) for s, why in self._missed)
+        joints = (refutations.rings(label_of(s), why) for s, why in self._missed)
         return tuple(gaps), tuple(filter(None, joints))
 
     def _traces(self) -> tuple[Trace, ...]:

@@ -34,7 +34,7 @@ def density_gallery(
             partial(
                 plots.density,
                 curve=replace(c, label=plots.short(c.label, among=labels)),
-                claim=look_of(result, c.entry, word),
+                claim=style.WRONG if c.refuted else look_of(result, c.entry, word),
             ),
             f"The density of {c.label}",
         )

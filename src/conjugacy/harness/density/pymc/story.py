@@ -7,8 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from pymc.logprob.abstract import MeasurableOp
 from pytensor.graph.traversal import ancestors
 from pytensor.scalar import Reciprocal
+from pytensor.tensor import TensorType
 from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.random.type import RandomType
 
@@ -29,18 +31,24 @@ def story_of(model: Any) -> Iterator[str]:
 
 
 def _filled(line: str, model: Any, variable: Any) -> str:
-    named = set(model.named_vars.values())
-
-    def is_hidden(parameter: Any) -> bool:
-        """PyMC prints a plain number itself, and names whatever is named or random."""
-        if parameter.owner is None:
-            return _value(parameter).shape not in ((), (1,))
-        return not any(v in named or isinstance(v.type, RandomType) for v in ancestors([parameter]))
-
-    parameters = map(_without_broadcasting, variable.owner.op.dist_params(variable.owner))
-    hidden = filter(is_hidden, parameters)
+    hidden = _hidden(variable, set(model.named_vars.values()))
     pieces = zip(_PLACEHOLDER.split(line), [*map(_text, hidden), ""], strict=True)
     return "".join(before + text for before, text in pieces)
+
+
+def _hidden(variable: Any, named: set[Any]) -> Iterator[Any]:
+    """The parameters for which PyMC prints a placeholder, in its order."""
+    try:
+        parameters = variable.owner.op.dist_params(variable.owner)
+    except (AttributeError, ValueError):  # a distribution that is built from others
+        parameters = [v for v in variable.owner.inputs if isinstance(v.type, TensorType)]
+    for parameter in map(_without_broadcasting, parameters):
+        if parameter.owner is None:
+            yield from [parameter] * (_value(parameter).shape not in ((), (1,)))
+        elif parameter not in named and isinstance(parameter.owner.op, MeasurableOp):
+            yield from _hidden(parameter, named)
+        elif not any(v in named or isinstance(v.type, RandomType) for v in ancestors([parameter])):
+            yield parameter
 
 
 def _without_broadcasting(parameter: Any) -> Any:
