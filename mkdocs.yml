@@ -61,6 +61,8 @@ nav:
   - Start: index.md
   - Checking:
       - checking.md
+      - samplers.md
+      - variational.md
       - other-libraries.md
       - verdict.md
       - calibration.md

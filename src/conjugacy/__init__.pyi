@@ -9,10 +9,12 @@ from .harness import Each as Each
 from .harness import Gibbs as Gibbs
 from .harness import Kernel as Kernel
 from .harness import LogDensity as LogDensity
+from .harness import MeanField as MeanField
 from .harness import Metropolis as Metropolis
 from .harness import Moments as Moments
 from .harness import Result as Result
 from .harness import Sampler as Sampler
+from .harness import Step as Step
 from .harness import check as check
 from .reports import report as report
 from .studies.calibrate import calibrate as calibrate

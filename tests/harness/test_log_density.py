@@ -21,7 +21,7 @@ def test_a_right_claim_passes_and_gives_the_integral():
     result = check(RATE, {"rate": stats.gamma(8, scale=1 / 3)}, seed=1)
     assert result.verdict == "pass"
     assert result.checks == {"exact": "pass", "sampled": "skipped"}
-    assert result.log_evidence == pytest.approx(special.gammaln(8) - 8 * np.log(3))
+    assert result.log_normaliser == pytest.approx(special.gammaln(8) - 8 * np.log(3))
 
 
 def test_a_wrong_claim_is_named():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from conjugacy.cli import options, output
+from conjugacy.cli.watch import watch
 from conjugacy.errors import InputError
 
 _OPTIONAL = ("predictive", "new_data", "log_evidence", "marginals", "idata", "sample_from")
@@ -29,6 +30,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="T",
         help="slack in the log density, for a claim typed with rounded numbers",
     )
+    parser.add_argument(
+        "--watch", action="store_true", help="check again each time that the file is saved"
+    )
     options.add_seed(parser)
     options.add_output(parser)
     options.add_save_draws(parser)
@@ -36,10 +40,21 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if not args.watch:
+        return _once(args)
+    _prepare(args)  # a bad option is refused at once, since no save would mend it
+    watch(args.file, lambda: _once(args))
+
+
+def _prepare(args: Namespace) -> Any:
     output.prepare(args, [args.file])
     if args.save_draws and not args.sample:
         raise InputError("--save-draws needs the draws that --no-sample turns off.")
-    sampler = options.sampler(args)
+    return options.sampler(args)
+
+
+def _once(args: Namespace) -> int:
+    sampler = _prepare(args)
     defined = definitions(args.file, "model", "claim")
 
     from conjugacy.harness import check
@@ -63,7 +78,8 @@ def definitions(file: str, *required: str) -> dict[str, Any]:
     path = Path(file).resolve()
     if not path.is_file():
         raise InputError(f"There is no file {file}.")
-    sys.path.insert(0, str(path.parent))
+    if sys.path[:1] != [str(path.parent)]:
+        sys.path.insert(0, str(path.parent))
     arguments, sys.argv = sys.argv, [file]
     try:
         defined = runpy.run_path(str(path))

@@ -6,7 +6,9 @@ from .density import LogDensity as LogDensity
 from .entries import Each as Each
 from .entries import Gibbs as Gibbs
 from .entries import Kernel as Kernel
+from .entries import MeanField as MeanField
 from .entries import Metropolis as Metropolis
+from .entries import Step as Step
 from .figures import Contour as Contour
 from .figures import Curve as Curve
 from .figures import Gaps as Gaps

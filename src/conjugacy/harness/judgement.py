@@ -53,7 +53,9 @@ def explained(exact: Judgement, drawn: Judgement) -> Explanation | None:
         return Explanation((Finding("density", text),))
 
 
-def entry_for(claim: Any, exact: Judgement, drawn: Judgement, why: Explanation | None) -> Entry:
+def entry_for(
+    claim: Any, exact: Judgement, drawn: Judgement, why: Explanation | None, own_draws: bool = False
+) -> Entry:
     """Both checks' judgements of a statement, a predictive or the evidence, as a plain record."""
     passed = [j for j in (exact, drawn) if j.outcome == "pass"]
     # Why a check could not reach the entry is of interest only if the other did not settle it.
@@ -73,6 +75,7 @@ def entry_for(claim: Any, exact: Judgement, drawn: Judgement, why: Explanation |
         rules_out=None if why else _sharpest(passed),
         findings=why.findings if why else (),
         notes=tuple(j.note for j in told if j.note),
+        own_draws=own_draws,
     )
 
 

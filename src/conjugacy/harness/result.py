@@ -14,7 +14,7 @@ from conjugacy.records import plain
 type Verdict = Literal["pass", "fail", "inconclusive", "approximate"]
 type Outcome = Verdict | Literal["skipped"]
 type Kind = Literal["posterior", "marginal", "predictive", "evidence"]
-type Scope = Literal["joint", "marginals only", "conditionals only"]
+type Scope = Literal["joint", "marginals only", "conditionals only", "mean field"]
 type Blame = Literal["claim", "sampler"] | None
 
 EXIT_CODES: Mapping[str, int] = {"pass": 0, "approximate": 0, "fail": 1, "inconclusive": 3}
@@ -72,6 +72,7 @@ class Entry:
     rules_out: Resolution | None = None
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()  # why a check could not settle it, digits lost, and the like
+    own_draws: bool = False  # its sampled check made draws of its own, and used no chains
 
     @property
     def label(self) -> str:

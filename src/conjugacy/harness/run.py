@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from conjugacy.harness import wording
+from conjugacy.harness.approximation import distance_in_words
 from conjugacy.harness.chains import Draws
 from conjugacy.harness.claims import scope_of
 from conjugacy.harness.density import Density
@@ -43,6 +44,8 @@ def run(
     by_exact |= {c: c.judge_exactly(inquiry) for c in valid if exact}
     forgetful = _forgetful(by_exact, inquiry) if exact else {}
     by_exact |= forgetful
+    alone = {c: c.judge_alone(inquiry, by_exact[c], scoring) for c in valid if not approximate}
+    alone = {c: judgement for c, judgement in alone.items() if judgement.outcome != "skipped"}
 
     drawable = {c: by_exact[c] for c in valid if c.reads}
     heard = witness.testify(
@@ -51,11 +54,12 @@ def run(
         needed=any(j.outcome != "pass" and c not in forgetful for c, j in drawable.items()),
     )
     judged = {c: (by_exact[c], _drawn(c, heard) if c in drawable else Judgement()) for c in claimed}
+    judged |= {c: (by_exact[c], judgement) for c, judgement in alone.items()}
     for c in forgetful:  # draws too coarse to see the missing variable must not clear the entry
         if judged[c][1].outcome == "pass":
             judged[c] = by_exact[c], replace(judged[c][1], outcome="inconclusive")
     why = {c: explanation for c in claimed if (explanation := explained(*judged[c]))}
-    entries = tuple(entry_for(c, *judged[c], why.get(c)) for c in claimed)
+    entries = tuple(entry_for(c, *judged[c], why.get(c), c in alone) for c in claimed)
     whole = inquiry.exact.chain if exact and statements else None
     doubt = None if whole or not model.improper else _doubt_of_a_posterior(inquiry, heard)
     verdict, blame, deciding = decide(entries, heard.health, heard.supplied, approximate, doubt)
@@ -63,15 +67,23 @@ def run(
     normalised = not (model.improper or model.unnormalised)
     posterior = [c for c in claimed if c.kind == "posterior"]
     stated = [c.statement for c in posterior if c.statement]
+    scope = next((c.scope for c in posterior if c.scope), None)
+    scope = scope or ("joint" if whole else scope_of(stated, about))
+    summary = wording.summary(verdict, blame, deciding, entries, heard.health, doubt, scope)
+    factors = [c.approximation for c in valid if c.approximation]
+    shown = [s for s in statements if s.is_distribution] + factors
+    if verdict == "approximate" or (verdict == "pass" and factors):
+        healthy = heard.draws if heard.health and heard.health.healthy else None
+        summary = f"{summary} {distance_in_words(shown, about, healthy, scoring) or ''}".rstrip()
     return Result(
         verdict=verdict,
         blame=blame,
-        summary=wording.summary(verdict, blame, deciding, entries, heard.health, doubt),
+        summary=summary,
         checks={
             "exact": overall(e.exact for e in entries),
             "sampled": overall(e.sampled for e in entries),
         },
-        scope="joint" if whole else scope_of(stated, about),
+        scope=scope,
         unclaimed=tuple(n for n in about.free if n not in {c.name for c in posterior}),
         entries=entries,
         health=heard.health,
@@ -82,7 +94,7 @@ def run(
         samples=heard.draws.values if heard.draws else {},
         exhibits=OnDemand(
             model,
-            [s for s in statements if s.is_distribution],
+            shown,
             [c.predictive for c in valid if c.predictive],
             heard.draws,
             {shown: e for c, e in why.items() if (shown := c.statement or c.predictive)},

@@ -20,7 +20,7 @@ def decide(
     if approximate:
         return ("approximate", None, None) if healthy else ("inconclusive", None, None)
     for entry in entries:
-        if entry.exact == "fail":
+        if entry.exact == "fail" or (entry.sampled == "fail" and entry.own_draws):
             return "fail", "claim", entry
     if doubt:
         return "inconclusive", None, None

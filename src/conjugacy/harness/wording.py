@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from conjugacy.harness.result import Blame, Entry, Health, Result, Verdict
+from conjugacy.harness.result import Blame, Entry, Health, Result, Scope, Verdict
 from conjugacy.printing import printable
 
 _SCOPES = {
     "marginals only": "The claim states marginals only, which do not fix the joint posterior.",
     "conditionals only": "The claim states conditionals only; the joint posterior was not claimed.",
+    "mean field": "The claim is that each factor is optimal, and not that it is the posterior.",
 }
 _SAMPLERS = {"NUTS (nutpie)": "NUTS", "enumeration": "chance in the draws"}
 
@@ -19,6 +20,7 @@ def summary(
     entries: Sequence[Entry],
     health: Health | None,
     doubt: str | None = None,
+    scope: Scope = "joint",
 ) -> str:
     """The verdict's one sentence."""
     trouble = "; ".join(health.problems) if health else ""
@@ -26,6 +28,10 @@ def summary(
         return (
             "The closed form is an approximation, so it is measured against the draws, not judged."
         )
+    if verdict == "pass" and scope == "mean field":
+        drawn = any(e.exact != "pass" for e in entries)
+        within = ", to within the Monte Carlo error of its averages" * drawn
+        return f"The approximation is a fixed point of coordinate ascent{within}."
     if verdict == "pass":
         return _passed(entries)
     if entry is None:

@@ -3,8 +3,10 @@ from .evidence import EvidenceEntry as EvidenceEntry
 from .gibbs import Gibbs as Gibbs
 from .inquiry import Inquiry as Inquiry
 from .kernel import Kernel as Kernel
+from .mean_field import MeanField as MeanField
 from .metropolis import Metropolis as Metropolis
 from .predictive import PredictiveEntry as PredictiveEntry
 from .protocol import Claimed as Claimed
 from .reading import PlainClaim as PlainClaim
 from .reading import claim_of as claim_of
+from .step import Step as Step

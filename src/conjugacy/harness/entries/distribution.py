@@ -1,8 +1,9 @@
 """An entry that states one variable's distribution or moments."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,15 @@ class DistributionEntry(Claimed):
     @property
     def reads(self) -> Collection[str]:
         return {self.name, *self.given}
+
+    def update(self, point: Mapping[str, Any], rng: np.random.Generator) -> Any:
+        statement, value = self.statement, np.array(point[self.name])
+        if self.invalid or not (statement.has_density and statement.example.normalised):
+            return super().update(point, rng)
+        with statement.blamed(point):
+            for site in statement.sites:
+                value[site] = statement.at({**point, self.name: value}, site).draw(1, rng)[0]
+        return value
 
     def judge_exactly(self, inquiry: Inquiry) -> Judgement:
         judgement = inquiry.exact.judgements.get(self.statement, Judgement())

@@ -1,18 +1,19 @@
 """What `check` asks of each entry of a claim, and of the forms in which a user writes one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
+from conjugacy.errors import InputError
 from conjugacy.harness.chains import Draws
 from conjugacy.harness.claims import Predictive, Statement
 from conjugacy.harness.density import Density
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.result import Kind
+from conjugacy.harness.result import Kind, Scope
 
 
 class Claimed(Protocol):
@@ -23,18 +24,30 @@ class Claimed(Protocol):
     words: str  # what is claimed, such as "gamma(shape=23, scale=6)"
     given: tuple[str, ...] = ()
     invalid: str | None = None  # why it is no distribution, if it is none
+    scope: Scope | None = None  # of any claim that holds it, if its statements do not say
 
     # What the exact check and the reports can read of it, if it is one of these.
     statement: Statement | None = None
     predictive: Predictive | None = None
+    approximation: Statement | None = None  # to be measured against the posterior, not judged
 
     @property
     def reads(self) -> Collection[str]:
         """The variables whose draws `judge_draws` needs; none if draws cannot judge it."""
         return ()
 
+    def update(self, point: Mapping[str, Any], rng: np.random.Generator) -> Any:
+        """Its variable's next value, in a sampler's sweep."""
+        raise InputError(f"The claim for '{self.name}' cannot be run as a sampler's update.")
+
     def judge_exactly(self, inquiry: Inquiry) -> Judgement:
         """Against the model's own density."""
+        return Judgement()
+
+    def judge_alone(
+        self, inquiry: Inquiry, exact: Judgement, rng: np.random.Generator
+    ) -> Judgement:
+        """By draws that it makes itself. This stands as its sampled check, and needs no chains."""
         return Judgement()
 
     def judge_draws(

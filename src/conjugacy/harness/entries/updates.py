@@ -11,7 +11,7 @@ from conjugacy.errors import InputError
 from conjugacy.harness.claims import BoundFunction, number
 from conjugacy.harness.density import Density, count, join, take
 from conjugacy.harness.entries.protocol import Place
-from conjugacy.harness.exact import Pool, with_tolerance
+from conjugacy.harness.exact import Pool, listed, with_tolerance
 from conjugacy.harness.judgement import Explanation, Judgement
 from conjugacy.harness.result import Finding
 
@@ -55,7 +55,8 @@ def minding_the_unnamed(
         return judgement
     density, name = place.density, place.name
     beside = {n for scope in density.scopes.values() if name in scope for n in scope}
-    unnamed = [n for n in density.free if n in beside - {name, *given}]
+    known = {name, *given}.union(*(density.parents.get(n, ()) for n in given))
+    unnamed = [n for n in density.free if n in beside - known]
     if unnamed and not place.full:
         note = (
             f"it does not fit the full conditional, but it may be meant for a marginal over "
@@ -63,11 +64,10 @@ def minding_the_unnamed(
             "integrates out"
         )
         return replace(judgement, outcome="inconclusive", note=note)
-    plain = set(given) <= set(density.free)  # a Deterministic may carry any variable in
-    tied = [other for other in unnamed if plain and _tied(density, name, other, pool)]
+    tied = [other for other in unnamed if _tied(density, name, other, pool)]
     if not tied:
         return judgement
-    forgot = Finding("density", f"{name} also depends on {', '.join(tied)}")
+    forgot = Finding("dependence", f"{name} also depends on {listed(tied)}")
     return replace(judgement, explain=lambda: Explanation((forgot, *judgement.explain().findings)))
 
 

@@ -20,7 +20,7 @@ from conjugacy.harness.density import LOCK
 from conjugacy.harness.density.pymc import PyMCDensity
 from conjugacy.printing import printable
 from conjugacy.records import plain
-from conjugacy.studies.calibrate import uniformity
+from conjugacy.studies.calibrate import uniformity, whole_sweep
 from conjugacy.studies.calibrate.replicates import Replicates
 from conjugacy.studies.calibrate.simulation import Simulator
 from conjugacy.studies.calibrate.truth_ranks import Ranks, labels_of
@@ -118,6 +118,7 @@ def calibrate(
         calibrate("poisson")                    # a pair of the catalog
         calibrate(prior, X, y)                  # a closed form, with arguments as for `compare`
         calibrate(model, lambda y: {...})       # your claim, as a function of the data
+        calibrate(model, Gibbs({...}))          # a whole sweep of your updates
         calibrate(model, sampler="advi")        # a sampler, on a model or on any pair's twin
 
     Of the observed values only the shape is used.
@@ -179,24 +180,23 @@ def _judged(
     failures = tuple(result for result in done if isinstance(result, Crash))
     if len(ranked) < FEWEST_SIMULATIONS / 2:
         raise failures[0].error(f"{len(failures):,} of {len(done):,} simulations failed.")
-    keys = list(ranked[0].values)
-    if any(result.values.keys() != set(keys) for result in ranked):
-        raise InputError("The claim must state the same variables, whatever the data.")
-    ranks = np.array([np.concatenate([result.values[key] for key in keys]) for result in ranked])
-    named = [(label, key[2]) for key in keys for label in labels_of(key, density)]
-    quantities = tuple(
-        uniformity.judged(label, likelihood, column, len(named), alpha)
-        for (label, likelihood), column in zip(named, ranks.T, strict=True)
-    )
-    draws = int(np.median([result.draws for result in ranked]))
-    rounded = sum(result.rounded for result in ranked)
-    verdict, summary = decided(quantities, len(ranked), failures, draws, rounded)
+    if sweeps := [result for result in ranked if isinstance(result, whole_sweep.Swept)]:
+        rng = np.random.default_rng(seed)
+        quantities, ranks, verdict, summary = whole_sweep.judged(sweeps, failures, alpha, rng)
+        # Each truth is ranked among all the sweeps' ends, which vary as much as the truths do.
+        tested, draws, size, banded = "the sweep", len(sweeps), None, len(sweeps) // 2
+    else:
+        quantities, ranks = _quantities(ranked, density, alpha)
+        draws = int(np.median([result.draws for result in ranked]))
+        rounded = sum(result.rounded for result in ranked)
+        verdict, summary = decided(quantities, len(ranked), failures, draws, rounded)
+        size = uniformity.resolution(len(ranked), draws, len(quantities), alpha)
+        tested, banded = method.name if method else "the claim", len(ranked)
     if subject.approximate and method is None and verdict != "inconclusive":
         verdict, summary = "approximate", f"The closed form is an approximation. {summary}"
-    size = uniformity.resolution(len(ranked), draws, len(named), alpha)
     return Calibration(
         title=subject.title,
-        tested=method.name if method else "the claim",
+        tested=tested,
         verdict=verdict,
         blame=("sampler" if method else "claim") if verdict == "fail" else None,
         summary=summary,
@@ -207,8 +207,23 @@ def _judged(
         alpha=alpha,
         quantities=quantities,
         ranks=ranks,
-        band=uniformity.band(len(ranked), len(named), alpha),
+        band=uniformity.band(banded, len(quantities), alpha),
         rules_out=size if verdict == "pass" else None,
         seed=seed,
         versions=versions(),
     )
+
+
+def _quantities(
+    ranked: Sequence[Ranks], density: PyMCDensity, alpha: float
+) -> tuple[tuple[Quantity, ...], Array]:
+    keys = list(ranked[0].values)
+    if any(result.values.keys() != set(keys) for result in ranked):
+        raise InputError("The claim must state the same variables, whatever the data.")
+    ranks = np.array([np.concatenate([result.values[key] for key in keys]) for result in ranked])
+    named = [(label, key[2]) for key in keys for label in labels_of(key, density)]
+    quantities = tuple(
+        uniformity.judged(label, likelihood, column, len(named), alpha)
+        for (label, likelihood), column in zip(named, ranks.T, strict=True)
+    )
+    return quantities, ranks

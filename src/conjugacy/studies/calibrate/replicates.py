@@ -8,12 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
+from conjugacy.harness import Gibbs
 from conjugacy.harness.chains import Draw, Method
 from conjugacy.harness.density import LOCK
 from conjugacy.studies.calibrate import truth_ranks as ranks
 from conjugacy.studies.calibrate.simulation import Simulator, short_of_digits
 from conjugacy.studies.calibrate.truth_ranks import Ranks
 from conjugacy.studies.calibrate.under_test import Subject
+from conjugacy.studies.calibrate.whole_sweep import swept
 from conjugacy.studies.parallel import Crash, map_tasks
 
 _PILOT = 3
@@ -62,7 +64,9 @@ class Replicates:
                 found = ranks.among_draws(truth, self._draw(target, fitting), target, fitting)
             else:
                 assert self.subject.claim is not None
-                found = ranks.under_claim(truth, self.subject.claim(target), target, fitting)
+                claim = self.subject.claim(target)
+                test = swept if isinstance(claim, Gibbs) else ranks.under_claim
+                found = test(truth, claim, target, fitting)
         except Exception as error:
             return Crash.of(error)
         return replace(found, rounded=short_of_digits(truth, target))

@@ -12,10 +12,12 @@ import pymc as pm
 from conjugacy import catalog
 from conjugacy.catalog import Case, Pair, Problem
 from conjugacy.errors import InputError, require_at_most
+from conjugacy.harness import Gibbs
 from conjugacy.harness.claims import blaming, data_for, is_distribution, names_taken
 from conjugacy.harness.density import repeated
 from conjugacy.harness.density.pymc import PyMCDensity
 from conjugacy.studies.calibrate.simulation import IMPROPER, Simulator
+from conjugacy.studies.calibrate.whole_sweep import arguments_of
 from conjugacy.studies.compare import problem_of
 
 ROWS = 20  # of a catalog problem
@@ -113,6 +115,9 @@ def _from_model(model: pm.Model, *claims: Any, **options: Any) -> Subject:
         taken = names_taken(claim, data, "The claim", kind=kind, rest=offered)
         _require_simulated(list(taken.values()), simulator)
         return Subject("Your model", model, partial(_called, claim, simulator.stale))
+    if isinstance(claim, Gibbs):
+        _require_simulated(arguments_of(claim), simulator)
+        return Subject("Your model", model, lambda density: claim)
     held = claim.values() if isinstance(claim, Mapping) else ()
     functions = [f for f in held if callable(f) and not is_distribution(f)]
     every = [names_taken(f, [*data, *density.shapes], "The claim") for f in functions]

@@ -1,6 +1,6 @@
 """The form, and its judgement."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +50,8 @@ class Metropolis(Form):
 
 
 class MetropolisEntry(Claimed):
+    scope = "conditionals only"
+
     def __init__(self, form: Metropolis, place: Place) -> None:
         self.place, self.name, self.kind = place, place.name, place.kind
         proposal = updates.bind(form.proposal, place, "proposal")
@@ -57,6 +59,9 @@ class MetropolisEntry(Claimed):
         self.given = updates.others(place, proposal, ratio)
         self.proposer = Proposer(place, proposal, ratio)
         self.words = f"Metropolis, proposing from {self.proposer.words}"
+
+    def update(self, point: Mapping[str, Any], rng: np.random.Generator) -> Any:
+        return self.proposer.update(point, rng)
 
     def judge_exactly(self, inquiry: Inquiry) -> Judgement:
         moves = self.proposer.moves(inquiry.pool, inquiry.slack, inquiry.rng)

@@ -25,6 +25,7 @@ _HARMLESS = 3e-8
 _FAR_SLACK = 1e-4  # away from the posterior, formulas lose digits that they never need
 _FARTHEST = 100.0  # nats below the posterior
 _MOST_STATES = 64
+_MOST_SETTINGS = 12
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,17 @@ class Proposer:
         plain = type(dist) is type(self._first) and self._example.dist is self._first
         return self._example.like(dist) if plain else self._recognised(dist)
 
+    def update(self, point: Mapping[str, Any], rng: np.random.Generator) -> Any:
+        """Propose, and accept or reject. A ratio may raise at a value that the model rules out."""
+        value = self.law_at(point).draw(1, rng)[0]
+        try:
+            accepting = self._accepting(point, value)
+        except InputError:
+            if self.density.logp(_stacked([{**point, self.name: value}]))[0] > -np.inf:
+                raise
+            return point[self.name]
+        return np.where(-rng.exponential(size=accepting.shape) < accepting, value, point[self.name])
+
     def moves(self, pool: Pool, slack: float, rng: np.random.Generator) -> Moves:
         rows, errors = [], []
         for point, near in self._starts(pool):
@@ -123,7 +135,7 @@ class Proposer:
         """Points near the posterior; others as far toward the prior as is plausible; and, since a
         Hastings term often matters only at the ends, every state of a small discrete variable."""
         density, typical = self.density, pool.typical
-        yield from ((take(typical, i), True) for i in range(count(typical)))
+        yield from ((take(typical, i), True) for i in range(min(count(typical), _MOST_SETTINGS)))
         home = take(typical, np.arange(count(pool.scattered)) % count(typical))
         lowest = density.logp(home) - _FARTHEST
         home |= {name: pool.scattered[name] for name in density.discrete}
