@@ -19,6 +19,10 @@ class InputError(ValueError):
     """
 
 
+class PastLimit(InputError):
+    """Input past one of our own limits, which says nothing against a claim."""
+
+
 def keyword(name: str) -> str:
     """A keyword for use in a message, as the user types it: `prior_sd`, or else `--prior-sd`."""
     return _SPELLING.get({}).get(name, name)
@@ -37,4 +41,4 @@ def spelling(options: Mapping[str, str]) -> Iterator[None]:
 def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:
     """Refuse work past a stated limit, before anything is allocated for it."""
     if count > limit:
-        raise InputError(f"{count:,} {what} is past the limit of {limit:,}. {remedy}")
+        raise PastLimit(f"{count:,} {what} is past the limit of {limit:,}. {remedy}")

@@ -4,6 +4,8 @@ import pytest
 from scipy import stats
 
 from conjugacy import check
+from conjugacy.harness.entries import PredictiveEntry
+from conjugacy.harness.judgement import Judgement
 from tests.harness import zoo
 
 
@@ -100,3 +102,54 @@ def test_scipys_rounding_on_billions_of_counts_is_no_mistake():
     size, p = given["predictive"]["y"].args
     shifted = {"y": stats.poisson(size * (1 - p) / p + 200)}
     assert check(**given | {"predictive": shifted}, sample=False, seed=0).verdict == "fail"
+
+
+def table(dist, change):
+    values = np.arange(200)
+    mass = change(dist.pmf(values))
+    return stats.rv_discrete(values=(values, mass / mass.sum()))
+
+
+def test_a_discrete_predictive_is_tried_at_every_value():
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("rate", pm.Data("a", 0.5), 1), observed=np.zeros(5, int))
+
+    def verdict(a, predictive):
+        pm.set_data({"a": a}, model=model)
+        claim = {"rate": stats.gamma(a, scale=1 / 6)}
+        return check(model, claim, predictive={"y": predictive}, sample=False, seed=0).verdict
+
+    rare, wide = stats.nbinom(0.5, 6 / 7), stats.nbinom(120, 6 / 7)
+    assert verdict(0.5, rare) == verdict(120, wide) == "pass"
+    assert verdict(0.5, stats.bernoulli(rare.sf(0))) == "fail"
+    swapped = table(wide, lambda mass: mass[np.r_[:23, 24, 23, 25:200]])
+    assert verdict(120, swapped) == "fail"
+
+
+def test_a_predictive_that_is_wrong_only_in_its_tails():
+    y = np.random.default_rng(0).normal(size=30)
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu"), 1, observed=y)
+    mean, sd = y.sum() / 31, (1 + 1 / 31) ** 0.5
+
+    class LightTails(stats.rv_continuous):
+        """Normal within 2 sd, beyond which the same mass is packed closer."""
+
+        def _cdf(self, z):
+            return stats.norm.cdf(z + np.sign(z) * np.maximum(abs(z) - 2, 0))
+
+        def _pdf(self, z):
+            return stats.norm.pdf(z + np.sign(z) * np.maximum(abs(z) - 2, 0)) * (1 + (abs(z) > 2))
+
+    claim = {"mu": stats.norm(mean, 31**-0.5)}
+    for family, verdict in ((stats.norm, "pass"), (LightTails(), "fail")):
+        predictive = {"y": family(mean, sd)}
+        assert check(model, claim, predictive=predictive, sample=False, seed=0).verdict == verdict
+
+
+def test_an_average_over_draws_is_not_called_exact(given, monkeypatch):
+    monkeypatch.setattr(PredictiveEntry, "judge_exactly", lambda *_: Judgement())
+    result = check(**given, sample=False, seed=0)
+    entry = next(entry for entry in result.entries if entry.kind == "predictive")
+    assert (result.verdict, entry.exact, entry.sampled) == ("pass", "skipped", "pass")
+    assert 0.001 < entry.rules_out.shift < 0.3

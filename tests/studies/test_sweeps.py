@@ -5,7 +5,7 @@ import pymc as pm
 import pytest
 from scipy import linalg, stats
 
-from conjugacy import InputError, check, report, sweep
+from conjugacy import InputError, Moments, check, report, sweep
 from conjugacy.distributions import MultivariateNormal
 from conjugacy.harness.density.pymc import graph as structure
 
@@ -128,3 +128,44 @@ def test_data_typed_as_plain_whole_numbers():
         (whole, mean),
     ):
         assert sweep(model, derivation, problems=14, seed=0).verdict == "pass"
+
+
+@pytest.fixture(scope="module")
+def counts():
+    with pm.Model() as model:
+        pm.Poisson(
+            "y", pm.Gamma("rate", pm.Data("a", 2.0), 3), observed=pm.Data("seen", [4, 6, 11])
+        )
+    return model
+
+
+def test_a_parameter_with_a_default_is_left_alone(counts):
+    def derivation(y, a=2.0):
+        return {"rate": stats.gamma(a + y.sum(), scale=1 / (3 + len(y)))}
+
+    assert sweep(counts, derivation, problems=3, fixed=["a"], seed=0).verdict == "pass"
+    assert sweep(counts, derivation, problems=3, seed=0).verdict == "fail"
+
+
+def test_our_own_limit_is_not_the_derivations_fault(counts):
+    def derivation(y, a):
+        return {"rate": stats.gamma(a + y.sum(), scale=1 / (3 + len(y)))}
+
+    def predictive(y, a):
+        return {"y": stats.nbinom(np.full(len(y), a + y.sum()), (3 + len(y)) / (4 + len(y)))}
+
+    result = sweep(counts, derivation, predictive=predictive, rows=[10_001], problems=1, seed=1)
+    assert result.verdict == "inconclusive"
+    assert "past the limit" in result.summary
+
+
+@pytest.mark.slow
+def test_the_compound_step_samples_each_problems_own_data():
+    with pm.Model() as model:
+        pm.Poisson("k", 5)
+        pm.Normal("y", pm.Normal("mu"), 1, observed=pm.Data("seen", [1.2, 0.3, 0.9, 2.6]))
+
+    def derivation(y):
+        return {"mu": Moments(mean=y.sum() / (1 + len(y)))}
+
+    assert sweep(model, derivation, problems=1, rows=[30], seed=1).verdict == "pass"

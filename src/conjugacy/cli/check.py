@@ -24,6 +24,12 @@ def configure(parser: ArgumentParser) -> None:
     only("--no-sample", dest="sample", action="store_false", help="the exact check alone")
     only("--no-exact", dest="exact", action="store_false", help="the sampled check alone")
     parser.add_argument(
+        "--sample",
+        dest="always_sample",
+        action="store_true",
+        help="draw chains even where they are slow and the exact check has settled the claim",
+    )
+    parser.add_argument(
         "--tolerance",
         type=options.positive,
         default=0.0,
@@ -48,6 +54,8 @@ def run(args: Namespace) -> int:
 
 def _prepare(args: Namespace) -> Any:
     output.prepare(args, [args.file])
+    if args.always_sample and not args.sample:
+        raise InputError("Give --sample or --no-sample, but not both.")
     if args.save_draws and not args.sample:
         raise InputError("--save-draws needs the draws that --no-sample turns off.")
     return options.sampler(args)
@@ -63,7 +71,7 @@ def _once(args: Namespace) -> int:
         defined["model"],
         defined["claim"],
         **{name: defined[name] for name in _OPTIONAL if name in defined},
-        sample=args.sample,
+        sample=args.sample and (args.always_sample or bool(args.save_draws) or None),
         exact=args.exact,
         tolerance=args.tolerance,
         sampler=sampler,

@@ -15,7 +15,8 @@ class Row:
     label: str  # "w[age]", or "w[age], w[height]" for a covariance
     claimed: float
     sampled: float
-    mcse: float
+    mcse: float  # of `sampled`
+    gap_mcse: float | None = None  # of the difference, where `claimed` is an average over draws too
 
     @property
     def distance(self) -> float:

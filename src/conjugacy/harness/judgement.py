@@ -26,6 +26,8 @@ class Judgement:
     rules_out: Callable[[], Resolution | None] = field(default=lambda: None)
     note: str | None = None
     explain: Callable[[], Explanation] = Explanation  # costly, so called only for a failure
+    chain: Sequence[Any] = ()  # the exactly confirmed joint, as statements, if it is a link of one
+    of_supplied_draws: bool = False  # they are then what is under test, however sharp the claim
 
     @property
     def leaves_nothing_to_sampling(self) -> bool:
@@ -80,6 +82,7 @@ def entry_for(
 
 
 def _sharpest(passed: Sequence[Judgement]) -> Resolution | None:
+    passed = [judgement for judgement in passed if judgement.of_supplied_draws] or passed
     if len(passed) > 1 and passed[0].leaves_nothing_to_sampling:
         passed = passed[:1]
     sizes = filter(None, (judgement.rules_out() for judgement in passed))

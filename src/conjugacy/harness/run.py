@@ -39,7 +39,7 @@ def run(
     probing, scoring = np.random.default_rng(seed).spawn(3)[1:]
     valid = [c for c in claimed if not c.invalid]
     statements = [c.statement for c in valid if c.statement]
-    inquiry = Inquiry(about, statements, witness.first_draws(), slack, probing)
+    inquiry = Inquiry(about, statements, witness.first_draws(), slack, probing, exact)
     by_exact = {c: refuted(c.invalid) if c.invalid else Judgement() for c in claimed}
     by_exact |= {c: c.judge_exactly(inquiry) for c in valid if exact}
     forgetful = _forgetful(by_exact, inquiry) if exact else {}
@@ -47,10 +47,10 @@ def run(
     alone = {c: c.judge_alone(inquiry, by_exact[c], scoring) for c in valid if not approximate}
     alone = {c: judgement for c, judgement in alone.items() if judgement.outcome != "skipped"}
 
-    drawable = {c: by_exact[c] for c in valid if c.reads}
+    drawable = {c: by_exact[c] for c in valid if c.reads and c not in alone}
     heard = witness.testify(
         partial(_against_draws, {} if approximate else drawable, scoring),
-        refuted=[c for c in claimed if by_exact[c].outcome == "fail"],
+        refuted=[c for c, j in [*by_exact.items(), *alone.items()] if j.outcome == "fail"],
         needed=any(j.outcome != "pass" and c not in forgetful for c, j in drawable.items()),
     )
     judged = {c: (by_exact[c], _drawn(c, heard) if c in drawable else Judgement()) for c in claimed}

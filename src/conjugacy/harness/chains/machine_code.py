@@ -80,19 +80,19 @@ class MachineCode:
         return not failed and bool(slopes.all())
 
 
-def _compile(s: ModelGraph) -> tuple[Any, Program]:
+def _compile(graph: ModelGraph) -> tuple[Any, Program]:
     """Also returns the program that computes, once for each run, what depends on the data alone."""
-    spaces = {"rvs_to_values": s.unconstrained, "rvs_to_transforms": s.transforms}
-    terms = transformed_conditional_logp(s.free + s.observed, **spaces)
-    if s.potentials:
-        terms += replace_rvs_by_values(s.potentials, **spaces)
-    values = [s.unconstrained[rv] for rv in s.free]
-    logp = rewrite_pregrad(total(s.adopted(terms)))
+    spaces = {"rvs_to_values": graph.unconstrained, "rvs_to_transforms": graph.transforms}
+    terms = transformed_conditional_logp(graph.free + graph.observed, **spaces)
+    if graph.potentials:
+        terms += replace_rvs_by_values(graph.potentials, **spaces)
+    values = [graph.unconstrained[rv] for rv in graph.free]
+    logp = rewrite_pregrad(total(graph.adopted(terms)))
     parts = pytensor.grad(logp, values, disconnected_inputs="ignore")
     gradient = pt.concatenate([part.ravel() for part in parts])
 
     x, shapes = pt.dvector(), pt.lvector()
-    outputs, data = with_arguments([logp, gradient], s.data)
+    outputs, data = with_arguments([logp, gradient], graph.data)
     fixed = _worth_hoisting(outputs, values)
     prepare, hoisted = Program(fixed, [], data), {v: v.type() for v in fixed}
     outputs = clone_replace(outputs, hoisted | _slices(values, x, shapes))

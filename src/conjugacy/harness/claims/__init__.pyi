@@ -1,10 +1,12 @@
 from . import ancestral as ancestral
 from . import laws as laws
+from .ancestral import all_at_once as all_at_once
 from .arguments import BoundFunction as BoundFunction
 from .arguments import data_for as data_for
 from .arguments import names_taken as names_taken
 from .arguments import own_copy as own_copy
 from .blame import blaming as blaming
+from .blame import is_users_fault as is_users_fault
 from .laws import Law as Law
 from .moments import Moments as Moments
 from .naming import call as call

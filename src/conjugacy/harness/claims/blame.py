@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.errors import InputError
+from conjugacy.errors import InputError, PastLimit
 from conjugacy.harness.claims.recognition import NotADistribution
 
 
@@ -16,7 +16,7 @@ def blaming(who: str, where: Mapping[str, Any] | None = None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if getattr(error, "named", False):
+        if getattr(error, "named", False) or isinstance(error, PastLimit):
             raise
         with np.printoptions(precision=4, threshold=8):
             values = ", ".join(f"{n} = {np.asarray(v)}" for n, v in (where or {}).items())
@@ -28,3 +28,8 @@ def blaming(who: str, where: Mapping[str, Any] | None = None) -> Iterator[None]:
         named = kind(f"{who}{f' at {values}' if values else ''} {what.rstrip('.')}.")
         named.named = True  # type: ignore[attr-defined]
         raise named from error
+
+
+def is_users_fault(error: InputError) -> bool:
+    """Whether the user's own code raised it, or returned what it complains of."""
+    return bool(getattr(error, "named", False))

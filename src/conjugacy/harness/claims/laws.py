@@ -9,11 +9,18 @@ import numpy as np
 from scipy import special, stats
 
 from conjugacy.arrays import Array
+from conjugacy.harness.claims.scipy_moments import (
+    draws_quickly,
+    integrated_moments,
+    would_integrate,
+)
 from conjugacy.harness.density import wrap
 
 type Shape = tuple[int, ...]
 
 _OWN_VALUES_FOR_MOMENTS = 2_000_000
+_FEW_DRAWS = 100
+_MOST_LOOPED = 16  # components, where SciPy may find their moments one by one
 
 
 class Law:
@@ -100,9 +107,21 @@ class Law:
 
     def _drawn_moments(self) -> tuple[Array, Array]:
         n = int(np.clip(_OWN_VALUES_FOR_MOMENTS // self.size, 4000, 100_000))
-        draws = self.draw(n, np.random.default_rng(0))
+        return self._moments_of(self.draw(n, np.random.default_rng(0)))
+
+    def rough_moments(self, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Unbiased, and cheap enough to average over many laws: where slow, from a few draws."""
+        if self._has_quick_moments:
+            return self.moments()
+        return self._moments_of(self.draw(_FEW_DRAWS, rng))
+
+    @property
+    def _has_quick_moments(self) -> bool:
+        return all(callable(getattr(self.dist, name, None)) for name in ("mean", "var"))
+
+    def _moments_of(self, draws: Any) -> tuple[Array, Array]:
         draws = wrap(draws, -np.pi) if self.circular else draws
-        return draws.mean(axis=0).ravel(), draws.var(axis=0).ravel()
+        return draws.mean(axis=0).ravel(), draws.var(axis=0, ddof=1).ravel()
 
     def cov(self) -> Array | None:
         return None
@@ -149,6 +168,8 @@ class Mapped(Batched):
 
 class Elliptical(Mapped):
     """A multivariate normal or t, SciPy's or ours."""
+
+    _has_quick_moments = True
 
     @property
     def df(self) -> float:
@@ -266,9 +287,18 @@ class Univariate(Batched):
         return Univariate(d.dist(*args, **kwds), (), self.discrete, self.circular)
 
     def moments(self) -> tuple[Array, Array]:
-        if self.circular or not (hasattr(self.dist, "mean") and hasattr(self.dist, "var")):
+        if self.circular or not super()._has_quick_moments:
             return self._drawn_moments()
+        if would_integrate(self.dist):
+            return integrated_moments(self.dist, self.shape)
         return self._spread(self.dist.mean()).ravel(), self._spread(self.dist.var()).ravel()
+
+    @property
+    def _has_quick_moments(self) -> bool:
+        truncated = getattr(getattr(self.dist, "dist", None), "name", "") == "truncnorm"
+        slow = truncated and self.size > _MOST_LOOPED
+        slow |= would_integrate(self.dist) and draws_quickly(self.dist)
+        return super()._has_quick_moments and not (self.circular or slow)
 
     def edges(self) -> tuple[Array, Array] | None:
         if self.circular or not hasattr(self.dist, "support"):
@@ -349,9 +379,15 @@ class Stacked(Law):
     def pieces(self) -> list[Law]:
         return [piece for law in self.dist for piece in law.pieces]
 
+    @property
+    def _has_quick_moments(self) -> bool:
+        return all(law._has_quick_moments for law in self.dist)
+
 
 class Stated(Law):
     """`Moments`: NaN stands for what it leaves unsaid."""
+
+    _has_quick_moments = True
 
     def moments(self) -> tuple[Array, Array]:
         m, cov = self.dist, self.cov()

@@ -36,18 +36,20 @@ def statement_rows(statement: Statement, draws: Draws | None, density: Density) 
     points, chains = draws.points, draws.shape[0]
     x = points[statement.name].reshape(count(points), -1).astype(float)
     each = [statement.at(take(points, i)) for i in range(len(x) if statement.given else 1)]
-    mean, var = (np.array(m) for m in zip(*(law.moments() for law in each), strict=True))
+    rng = np.random.default_rng(0)
+    moments = [law.rough_moments(rng) if statement.given else law.moments() for law in each]
+    mean, var = (np.array(m) for m in zip(*moments, strict=True))
 
     # Var x = E Var(x | given) + Var E(x | given)
     between = (mean - mean.mean(axis=0)) ** 2 if statement.given else 0.0
     centred = x - x.mean(axis=0)
     sd = centred.std(axis=0)
     known = np.nan_to_num(mean, posinf=0), np.nan_to_num(var + between, posinf=0)
-    rows = _rows(
-        entry, "mean", labels, mean.mean(axis=0), x.mean(axis=0), mcse(x - known[0], chains)
-    )
-    error = mcse(centred**2 - known[1], chains) / (2 * sd)
-    rows += _rows(entry, "sd", labels, np.sqrt((var + between).mean(axis=0)), sd, error)
+    # A function's moments are averages over the same draws, so the difference has its own error.
+    errors = [mcse(terms, chains) for terms in (x, x - known[0])]
+    rows = _rows(entry, "mean", labels, mean.mean(axis=0), x.mean(axis=0), *errors)
+    errors = [mcse(terms, chains) / (2 * sd) for terms in (centred**2, centred**2 - known[1])]
+    rows += _rows(entry, "sd", labels, np.sqrt((var + between).mean(axis=0)), sd, *errors)
     if each[0].cov() is None:
         return rows
     # A function's covariances are those about its own means, where an error in them is plainest.
@@ -95,5 +97,5 @@ def predictive_rows(claim: Predictive, draws: Draws | None, seed: int) -> list[R
 
 
 def _rows(entry: str, quantity: Any, labels: list[str], *columns: Array) -> list[Row]:
-    claimed, sampled, error = (np.where(np.isfinite(c), c, np.nan).tolist() for c in columns)
-    return [Row(entry, quantity, *row) for row in zip(labels, claimed, sampled, error, strict=True)]
+    finite = (np.where(np.isfinite(c), c, np.nan).tolist() for c in columns)
+    return [Row(entry, quantity, *row) for row in zip(labels, *finite, strict=True)]

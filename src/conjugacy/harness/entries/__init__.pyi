@@ -7,6 +7,7 @@ from .mean_field import MeanField as MeanField
 from .metropolis import Metropolis as Metropolis
 from .predictive import PredictiveEntry as PredictiveEntry
 from .protocol import Claimed as Claimed
+from .protocol import WholeClaim as WholeClaim
 from .reading import PlainClaim as PlainClaim
 from .reading import claim_of as claim_of
 from .step import Step as Step

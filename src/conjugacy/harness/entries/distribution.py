@@ -43,7 +43,8 @@ class DistributionEntry(Claimed):
         if miss := inquiry.exact.misses.get(self.statement):
             explain = partial(explain_gap, self.statement, miss.along, miss.law, miss.gap)
             return replace(judgement, explain=explain)
-        return judgement
+        chain = inquiry.exact.chain or ()
+        return replace(judgement, chain=chain if self.statement in chain else ())
 
     def judge_draws(
         self, draws: Draws, alpha: float, exact: Judgement, rng: np.random.Generator

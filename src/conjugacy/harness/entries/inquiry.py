@@ -19,6 +19,7 @@ class Inquiry:
     draws: Draws | None  # they may be unhealthy, so they only suggest where to look
     slack: float  # the user's `tolerance`
     rng: np.random.Generator
+    is_exact: bool = True  # whether the exact check is on
 
     @cached_property
     def pool(self) -> Pool:

@@ -12,6 +12,8 @@ from conjugacy.harness.explain import explain_predictive
 from conjugacy.harness.judgement import Judgement
 from conjugacy.harness.sampled import PredictiveCheck
 
+_SETTLED = ("pass", "fail")
+
 
 class PredictiveEntry(Claimed):
     kind = "predictive"
@@ -26,14 +28,21 @@ class PredictiveEntry(Claimed):
     def reads(self) -> Collection[str]:
         return self.predictive.density.free
 
-    def judge_exactly(self, inquiry: Inquiry) -> Judgement:
-        exact = inquiry.exact
-        if not exact.chain or inquiry.density is not self.predictive.density:
+    def judge_alone(
+        self, inquiry: Inquiry, exact: Judgement, rng: np.random.Generator
+    ) -> Judgement:
+        """Where the posterior is confirmed, its own draws are sharper than any sampler's."""
+        density = self.predictive.density
+        if exact.outcome in _SETTLED or not inquiry.is_exact or inquiry.density is not density:
+            return Judgement()
+        chain = inquiry.exact.chain
+        if not chain or any(name not in density.free for s in chain for name in s.given):
             return Judgement()
         # A predictive is a ratio of evidences, so its formula rounds as the model's does.
-        return self._check.judge_chain(exact.chain, max(exact.lost, exact.rounding), inquiry.rng)
+        found = self._check.judge_chain(chain, max(inquiry.exact.lost, inquiry.exact.rounding), rng)
+        return found if found.outcome in _SETTLED else Judgement()
 
     def judge_draws(
         self, draws: Draws, alpha: float, exact: Judgement, rng: np.random.Generator
     ) -> Judgement:
-        return self._check.judge_draws(draws, alpha, rng)
+        return self._check.judge_draws(draws, alpha, rng, exact.outcome in _SETTLED)

@@ -1,5 +1,4 @@
 from .predictives import PredictiveCheck as PredictiveCheck
-from .statements import all_at_once as all_at_once
 from .statements import judge_statement as judge_statement
 from .witness import OwnChains as OwnChains
 from .witness import SuppliedDraws as SuppliedDraws

@@ -8,16 +8,18 @@ from scipy import special
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
-from conjugacy.harness.chains import Draws, Tests, Worst, mcse, rank_scores, worst
-from conjugacy.harness.claims import Statement, laws
+from conjugacy.harness.chains import Draws, Tests, rank_scores, worst
+from conjugacy.harness.claims import Statement, all_at_once, laws
 from conjugacy.harness.density import Density, Points, count, take
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Resolution
+from conjugacy.harness.sampled.independence import independent_of
+from conjugacy.harness.sampled.resolution import resolution
+from conjugacy.harness.sampled.strays import stray_draws
 
-_CROSS_CHECK_DRAWS = 400  # for a function that the exact check has settled: each draw costs a call
+_CROSS_CHECK_DRAWS = 100  # for a function that the exact check has settled: each draw costs a call
 _TAIL = 2.0
 _HEAVY = 0.5  # a Pareto k above this leaves an average without a standard error
-_MOST_RESOLVED = 200
+_MOST_PAIRED = 300  # columns whose every product is tested
 
 
 def judge_statement(
@@ -30,21 +32,28 @@ def judge_statement(
     explain: Callable[..., Explanation],
 ) -> Judgement:
     """`exact` is what the exact check made of it, which settles nothing about supplied draws."""
-    settled = exact.leaves_nothing_to_sampling and draws.sampler != "supplied"
+    settled = exact.leaves_nothing_to_sampling and not draws.are_supplied
     if statement.given and settled:
         draws = draws.thinned(_CROSS_CHECK_DRAWS)
     points, chains = draws.points, draws.shape[0]
     labels = density.labels(statement.name)
     heavy: list[str] = []
+    z, others = None, None
     with statement.blamed():
         if statement.has_density:
             z, joint = _scores(statement, points, rng, margins=not settled)
+            if draws.are_supplied and exact.outcome == "pass":
+                others = independent_of(statement, exact.chain, points, density)
+            if others is not None and statement.example.mapped:
+                joint = joint or z.shape[1]
             families = _score_tests(statement, z, joint, labels)
             parts: list[Array | None] = [z, z * z - 1]
         else:
             families, parts, heavy = _moment_tests(statement, points, labels, chains)
-    if statement.given:
-        families += _dependence_tests(statement, parts, points, density)
+        if draws.are_supplied and (stray := stray_draws(statement, z, points, density, alpha, rng)):
+            return Judgement("fail", explain=lambda: Explanation((stray,)))
+    if named := [*statement.given, *(n for n in others or () if n not in statement.given)]:
+        families += _dependence_tests(statement, parts, named, points, density)
     found = worst(families, chains, alpha)
     if heavy and not found.disagrees:
         note = (
@@ -55,7 +64,7 @@ def judge_statement(
         "fail" if found.disagrees else "pass",
         found.distance,
         found.limit,
-        rules_out=lambda: _resolution(statement, parts, chains, found),
+        rules_out=lambda: resolution(statement, points, parts, chains, found),
         explain=lambda: explain(statement, draws, density, found),
     )
 
@@ -87,27 +96,10 @@ def _scores(
     return z, joint
 
 
-def all_at_once(statement: Statement, points: Points) -> laws.Law | None:
-    """The statement's function called on all the draws together, if that gives the same."""
-    example, n = statement.example, count(points)
-    scalars = all(points[name].ndim == 1 for name in statement.given)
-    if not (scalars and isinstance(example, laws.Univariate) and example.mapped):
-        return None
-    x, padding = points[statement.name], (1,) * len(example.shape)
-    try:
-        law = statement.at({name: points[name].reshape(n, *padding) for name in statement.given})
-        together = law.pointwise(x)
-    except Exception:  # most functions are written for one value at a time
-        return None
-    same = together.shape == x.shape and all(
-        np.allclose(together[i], statement.at(take(points, i)).pointwise(x[i]), rtol=1e-12, atol=0)
-        for i in range(0, n, max(1, n // 8))
-    )
-    return law if same else None
-
-
 def _score_tests(statement: Statement, z: Array, joint: int, labels: list[str]) -> list[Tests]:
-    direct = statement.example.mapped and (not joint or z.shape[1] > joint or len(labels) == 1)
+    direct = statement.example.mapped and (
+        statement.example.separate or not joint or z.shape[1] > joint or len(labels) == 1
+    )
 
     def of(what: str) -> Callable[[int], str]:
         return lambda i: f"{what} of {labels[i] if direct and i < len(labels) else statement.name}"
@@ -125,8 +117,18 @@ def _score_tests(statement: Statement, z: Array, joint: int, labels: list[str]) 
         white = z[:, -joint:]
         radius = (white * white).mean(axis=1, keepdims=True) - 1
         spread = (radius * radius - 2 / joint) * joint  # tells a t from a normal
+        # Of a long vector, the first components are paired, and the sum stands in for the rest.
+        paired = white[:, :_MOST_PAIRED] if statement.example.separate else white
+        total = white.sum(axis=1, keepdims=True) ** 2 / joint - 1
+
+        def pair(i: int, j: int) -> str:
+            if statement.example.separate:
+                return f"the correlation of {labels[i]} and {labels[j]}"
+            return f"a correlation within {statement.name}"
+
         families += [
-            Tests.products(white, None, lambda i, j: f"a correlation within {statement.name}", 1.0),
+            Tests.products(paired, None, pair, 1.0),
+            Tests.means(total, lambda i: f"the correlation within {statement.name}", np.sqrt(2)),
             Tests.means(
                 radius, lambda i: f"the overall spread of {statement.name}", np.sqrt(2 / joint)
             ),
@@ -173,12 +175,19 @@ def _moment_tests(
 
 
 def _dependence_tests(
-    statement: Statement, parts: list[Array | None], points: Points, density: Density
+    statement: Statement,
+    parts: list[Array | None],
+    names: list[str],
+    points: Points,
+    density: Density,
 ) -> list[Tests]:
-    """A right conditional leaves nothing that varies with the variables it names."""
+    """A right conditional leaves nothing that varies with the variables that it is given."""
     n = count(points)
-    named = rank_scores(np.hstack([points[name].reshape(n, -1) for name in statement.given]))
-    labels = [label for name in statement.given for label in density.labels(name)]
+    columns = np.hstack([points[name].reshape(n, -1) for name in names])
+    size = max(terms.shape[1] for terms in parts if terms is not None)
+    some = slice(None, None, -(-size * columns.shape[1] // _MOST_PAIRED**2))
+    named = rank_scores(columns[:, some])
+    labels = [label for name in names for label in density.labels(name)][some]
     both = np.hstack([named, (named * named - (named * named).mean(axis=0)) / np.sqrt(2)])
     return [
         Tests.products(
@@ -192,23 +201,3 @@ def _dependence_tests(
         for terms, what, sd in zip(parts, ("centre", "spread"), (1.0, np.sqrt(2)), strict=True)
         if terms is not None
     ]
-
-
-def _resolution(
-    statement: Statement, parts: list[Array | None], chains: int, found: Worst
-) -> Resolution:
-    """An error 2.5 standard errors past the limit, which leaves room for the errors' own noise.
-
-    A mean off by δ sd moves the scores by at least δ; an sd too large by δ moves their squares by
-    1 − (1 + δ)⁻².
-    """
-    sizes = []
-    for terms, sd in zip(parts, (1.0, np.sqrt(2)), strict=True):
-        if terms is None:
-            sizes.append(np.nan)
-            continue
-        some = terms[:, :: -(-terms.shape[1] // _MOST_RESOLVED)]
-        error = max(mcse(some, chains).max(), 1.05 * sd / np.sqrt(len(terms)))
-        sizes.append(1.2 * (found.limit + 2.5) * error)
-    shift, square = sizes
-    return Resolution(float(shift), float(1 / np.sqrt(1 - min(square, 0.99)) - 1))

@@ -51,7 +51,9 @@ class SuppliedDraws(Witness):
         return self.draws
 
     def testify(self, judge: Judge, refuted: Collection[Any], needed: bool) -> Testimony:
-        return replace(_heard(self.draws, self.density, judge, ALPHA_SUPPLIED), supplied=True)
+        heard = _heard(self.draws, self.density, judge, ALPHA_SUPPLIED)
+        marked = {e: replace(j, of_supplied_draws=True) for e, j in heard.judgements.items()}
+        return replace(heard, judgements=marked, supplied=True)
 
 
 @dataclass(frozen=True)

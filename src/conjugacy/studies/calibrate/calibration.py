@@ -124,12 +124,28 @@ def calibrate(
     Of the observed values only the shape is used.
 
     Args:
+        subject: A pair's name, a prior from `conjugacy.analytic`, or a PyMC model.
+        *data: After a prior, data as for `compare`. After a model, the claim: a function whose
+            parameters without defaults name observed variables and `pm.Data`.
         sampler: Is tested in place of the closed form: "nutpie", "pymc", "metropolis", "advi", a
             `Sampler`, or a function of (model, seed). A model with no claim gets nutpie.
         settings: The length and number of chains, for a sampler given by name.
+        simulations: How many data sets to simulate.
         rows: The size of the catalog's problem, where no data are given.
         alpha: A right posterior is rejected at no more than this rate.
         executor: Shares out the simulations. The verdict is the same with or without one.
+        seed: Replays a run. By default one is drawn, and reported.
+        **options: After a prior, the keywords of its `update`.
+
+    Example:
+        >>> import pymc as pm
+        >>> from scipy import stats
+        >>> with pm.Model() as model:
+        ...     y = pm.Poisson("y", pm.Gamma("rate", 2, 3), observed=[4, 6, 11])
+        >>> def claim(y):
+        ...     return {"rate": stats.gamma(2 + y.sum(), scale=1 / (3 + len(y)))}
+        >>> conjugacy.calibrate(model, claim, simulations=100, seed=1).verdict
+        'pass'
     """
     _require_sound(simulations, alpha)
     seed, settings = chosen_seed(seed), settings or SETTINGS
@@ -140,7 +156,7 @@ def calibrate(
         if under_test.model is subject and under_test.claim and method:
             raise InputError("Calibrate a claim or a sampler; give one of them.")
         method = method or (None if under_test.claim else method_of("nutpie", settings))
-        density = _checked_target(under_test, method, simulations)
+        density = _checked_density(under_test, method, simulations)
     done = Replicates(under_test, method, seed).run(simulations, executor)
     return _judged(done, density, under_test, method, alpha, seed)
 
@@ -156,7 +172,7 @@ def _require_sound(simulations: int, alpha: float) -> None:
         raise InputError(f"alpha must lie between 1e-6 and 0.5; got {alpha!r}.")
 
 
-def _checked_target(subject: Subject, method: Method | None, simulations: int) -> PyMCDensity:
+def _checked_density(subject: Subject, method: Method | None, simulations: int) -> PyMCDensity:
     density = Simulator(subject.model).density
     size = sum(math.prod(density.shapes[name]) for name in density.free)
     require_at_most(size * simulations, MAX_RANKS, "ranks (simulations × parameters)", "Run fewer.")

@@ -11,7 +11,7 @@ import numpy as np
 from conjugacy.harness import Gibbs
 from conjugacy.harness.chains import Draw, Method
 from conjugacy.harness.density import LOCK
-from conjugacy.studies.calibrate import truth_ranks as ranks
+from conjugacy.studies.calibrate import truth_ranks
 from conjugacy.studies.calibrate.simulation import Simulator, short_of_digits
 from conjugacy.studies.calibrate.truth_ranks import Ranks
 from conjugacy.studies.calibrate.under_test import Subject
@@ -58,18 +58,20 @@ class Replicates:
     def _one(self, index: int) -> Ranks | Crash:
         """Ranks stay uniform without the data that a fit fails on, but not without some truths."""
         nature, fitting = np.random.default_rng([self.seed, 1, index]).spawn(2)
-        truth, target = self._simulator.simulate(nature)
+        truth, density = self._simulator.simulate(nature)
         try:
             if self.method is not None:
-                found = ranks.among_draws(truth, self._draw(target, fitting), target, fitting)
+                found = truth_ranks.among_draws(
+                    truth, self._draw(density, fitting), density, fitting
+                )
             else:
                 assert self.subject.claim is not None
-                claim = self.subject.claim(target)
-                test = swept if isinstance(claim, Gibbs) else ranks.under_claim
-                found = test(truth, claim, target, fitting)
+                claim = self.subject.claim(density)
+                test = swept if isinstance(claim, Gibbs) else truth_ranks.under_claim
+                found = test(truth, claim, density, fitting)
         except Exception as error:
             return Crash.of(error)
-        return replace(found, rounded=short_of_digits(truth, target))
+        return replace(found, rounded=short_of_digits(truth, density))
 
     @cached_property
     def _simulator(self) -> Simulator:

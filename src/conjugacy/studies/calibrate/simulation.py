@@ -40,14 +40,16 @@ class Simulator:
 
     def simulate(self, rng: np.random.Generator) -> tuple[dict[str, Any], PyMCDensity]:
         """The true parameters, and the model given their data, until the next simulation."""
-        s = self.density.graph
-        program = s.once("joint", lambda: Program(s.free + s.observed, [], s.data))
+        graph = self.density.graph
+        program = graph.once("joint", lambda: Program(graph.free + graph.observed, [], graph.data))
         try:
             values = program([], self.density.data, rng)
         except Exception as error:
             cause = str(error).partition("\n")[0].rstrip(".")
             raise InputError(f"PyMC cannot draw from the model ({cause}). {_VAGUE}") from error
-        drawn = {rv.name: np.array(v) for rv, v in zip(s.free + s.observed, values, strict=True)}
+        drawn = {
+            rv.name: np.array(v) for rv, v in zip(graph.free + graph.observed, values, strict=True)
+        }
         for name, value in drawn.items():
             if not np.isfinite(value).all():
                 raise InputError(f"A draw of '{name}' from the model is not finite. {_VAGUE}")
@@ -89,18 +91,18 @@ def short_of_digits(truth: Mapping[str, Any], density: PyMCDensity) -> bool:
 
 
 def _require_generative(density: PyMCDensity) -> None:
-    s = density.graph
-    if s.improper:
+    graph = density.graph
+    if graph.improper:
         raise InputError(
-            f"The prior of {_listed(s.improper)} is improper (flat). {IMPROPER}. "
+            f"The prior of {_listed(graph.improper)} is improper (flat). {IMPROPER}. "
             "The check of one posterior does not: use check."
         )
-    if s.potentials:
+    if potentials := [v.name for v in graph.potentials]:
         raise InputError(
-            f"The Potential {_listed([v.name for v in s.potentials])} may make the prior improper, "
+            f"The Potential {_listed(potentials)} may make the prior improper, "
             "and draws from the model would ignore it. Write it as a distribution, or use check."
         )
-    if not s.observed:
+    if not graph.observed:
         raise InputError("The model has no observed variable, so there are no data to simulate.")
 
 

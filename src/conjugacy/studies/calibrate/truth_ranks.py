@@ -9,10 +9,9 @@ import numpy as np
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.harness.chains import Draws, ess, rank_scores
-from conjugacy.harness.claims import Law, Statement, in_order, scope_of, statements
+from conjugacy.harness.claims import Statement, ancestral, in_order, scope_of, statements
 from conjugacy.harness.density import Points, count, generic_points, join, repeated, take, wrap
 from conjugacy.harness.density.pymc import PyMCDensity
-from conjugacy.harness.sampled import all_at_once
 from conjugacy.studies.calibrate.simulation import log_likelihood
 
 DRAWS = 63  # among which the truth is ranked; a sampler's may be fewer
@@ -63,7 +62,7 @@ def under_claim(truth: Points, claim: Any, density: PyMCDensity, rng: np.random.
     joint = drawable and scope_of(claimed, density) == "joint"
     values: dict[Key, Array] = {}
     if joint:
-        values |= _joint(truth, _ancestral(ordered, rng), density, rng).values
+        values |= _joint(truth, ancestral.draws_along(ordered, DRAWS, rng), density, rng).values
     if alone := [s for s in claimed if not (joint and s in ordered)]:
         truth = take(density.with_deterministics(repeated(truth, 1)), 0)
         anchor = _anchor(ordered, density, rng)
@@ -84,21 +83,6 @@ def _drawable(claimed: list[Statement]) -> list[Statement]:
                 "Claim a distribution, or use check."
             )
     return claimed
-
-
-def _ancestral(chain: Sequence[Statement], rng: np.random.Generator) -> Points:
-    points: dict[str, Any] = {}
-    for s in chain:
-        with s.blamed():
-            law: Law | None = s.example
-            if s.given:  # the trial of all draws at once needs values, and any will do
-                law = all_at_once(s, points | {s.name: s.example.draw(DRAWS, rng)})
-            if law is None:
-                each = [s.at(take(points, i)).draw(1, rng) for i in range(DRAWS)]
-                points[s.name] = np.concatenate(each)
-            else:
-                points[s.name] = law.draw(DRAWS, rng)
-    return points
 
 
 def _joint(truth: Points, points: Points, density: PyMCDensity, rng: np.random.Generator) -> Ranks:

@@ -1,6 +1,5 @@
 """`sweep`: one derivation, tried on many problems."""
 
-import inspect
 import numbers
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
@@ -9,12 +8,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pymc as pm
 
 from conjugacy.errors import InputError, require_at_most
 from conjugacy.harness import EXIT_CODES, Result, Verdict, check, chosen_seed, require_known
 from conjugacy.harness.chains import Sampler
-from conjugacy.harness.claims import blaming
+from conjugacy.harness.claims import blaming, data_for, is_users_fault
 from conjugacy.harness.density.pymc import PyMCDensity
+from conjugacy.harness.entries import WholeClaim
 from conjugacy.printing import printable
 from conjugacy.records import plain
 from conjugacy.studies.parallel import Crash, map_tasks
@@ -70,8 +71,8 @@ class Sweep:
 
 
 def sweep(
-    model: Any,
-    derivation: Callable[..., Mapping[str, Any]],
+    model: pm.Model,
+    derivation: Callable[..., Mapping[str, Any] | WholeClaim],
     *,
     predictive: Callable[..., Mapping[str, Any]] | None = None,
     log_evidence: Callable[..., float] | None = None,
@@ -87,45 +88,63 @@ def sweep(
 
     Args:
         model: A PyMC model whose data and hyperparameters are `pm.Data`.
-        derivation: Returns the claim. Its arguments name `pm.Data` or observed variables, as do
-            those of `predictive` and `log_evidence`.
+        derivation: Returns the claim, in any form that `check` takes. Each of its parameters that
+            has no default receives the `pm.Data` or observed variable of that name.
+        predictive: Returns what `check` takes as `predictive`, from arguments of the same kind.
+        log_evidence: Returns the claimed log p(y), from arguments of the same kind.
+        problems: How many problems to try.
         rows: The sizes to try; by default from 1 to 2,000.
         fixed: The `pm.Data` to leave as they are.
         generate: `generate(rng, rows)` returns values for the `pm.Data`, in place of ours.
+        sampler: The chains for a problem that the exact check cannot settle.
+        executor: Shares out the problems. The verdict is the same with or without one.
+        seed: Replays a run. By default one is drawn, and reported.
+
+    Example:
+        >>> import pymc as pm
+        >>> from scipy import stats
+        >>> with pm.Model() as model:
+        ...     rate = pm.Gamma("rate", 2, pm.Data("b", 1.0))
+        ...     y = pm.Poisson("y", rate, observed=pm.Data("seen", [4, 6, 11]))
+        >>> def derivation(y, b):  # right only where b = 1
+        ...     return {"rate": stats.gamma(2 + y.sum(), scale=1 / (1 / b + len(y)))}
+        >>> found = conjugacy.sweep(model, derivation, problems=6, seed=1)
+        >>> found.verdict, len(found.data["seen"])
+        ('fail', 1)
     """
     if not isinstance(problems, numbers.Integral) or problems < 1:
         raise InputError(f"problems must be a whole number, 1 or more; got {problems!r}.")
     require_at_most(problems, MAX_PROBLEMS, "problems", "Ask for fewer.")
     functions = {"claim": derivation, "predictive": predictive, "log_evidence": log_evidence}
-    trial = _Trials(model, functions, tuple(fixed), generate, sampler, chosen_seed(seed))
+    sweeper = _Sweeper(model, functions, tuple(fixed), generate, sampler, chosen_seed(seed))
     own = PyMCDensity(model)
     # On the model's own data, a derivation that raises is an error in the call and not a finding.
-    check(own, **trial.arguments(own), sample=False, seed=trial.seed)
+    check(own, **sweeper.arguments(own), sample=False, seed=sweeper.seed)
 
     kinds = [(n, s) for s in _DECADES for n in _sizes(rows, own)]
     tasks = sorted(
         ((*kinds[i % len(kinds)], i) for i in range(problems)),
         key=lambda task: (task[0], _DECADES[task[1]]),
     )
-    outcomes = map_tasks(trial, tasks, executor=executor, label="Sweeping")
+    outcomes = map_tasks(sweeper, tasks, executor=executor, label="Sweeping")
     trials = [t for t in outcomes if not isinstance(t, Crash)]
     if crash := next((t for t in outcomes if isinstance(t, Crash)), None):
         raise crash.error("The sweep stopped.")
 
     for verdict in ("fail", "inconclusive"):
         if found := [i for i, t in enumerate(trials) if t.verdict == verdict]:
-            smallest, data, result = trial.run(tasks[found[0]])
+            smallest, data, result = sweeper.run(tasks[found[0]])
             summary = (
                 f"{len(found)} of {problems} problems {'fail' if verdict == 'fail' else 'are open'}"
                 f". The smallest has N = {smallest.rows}, at {smallest.scales} scales. "
                 f"{smallest.summary}"
             )
-            return Sweep(verdict, summary, tuple(trials), data, result, trial.seed)
+            return Sweep(verdict, summary, tuple(trials), data, result, sweeper.seed)
     summary = (
         f"The derivation holds on all {problems} problems, "
         f"with N from {trials[0].rows:,} to {trials[-1].rows:,}."
     )
-    return Sweep("pass", summary, tuple(trials), None, None, trial.seed)
+    return Sweep("pass", summary, tuple(trials), None, None, sweeper.seed)
 
 
 def _sizes(rows: Sequence[int] | None, own: PyMCDensity) -> list[int]:
@@ -139,7 +158,7 @@ def _sizes(rows: Sequence[int] | None, own: PyMCDensity) -> list[int]:
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _Sweeper:
     """Runs any one trial from its number alone, so that it matters not which worker does."""
 
     model: Any
@@ -173,24 +192,22 @@ class _Trials:
             if result.verdict == "inconclusive":
                 result = check(density, **arguments, sampler=self.sampler, seed=seed)
         except InputError as error:
-            return Trial(rows, scales, "fail", str(error)), data, None
+            verdict: Verdict = "fail" if is_users_fault(error) else "inconclusive"
+            return Trial(rows, scales, verdict, str(error)), data, None
         return Trial(rows, scales, result.verdict, result.summary), data, result
 
     def arguments(self, density: PyMCDensity) -> dict[str, Any]:
         """What the user's functions make of this problem, as keywords for `check`."""
-        values, made = density.observed | density.inputs, {}
-        for key, function in self.functions.items():
-            if function is None and key != "claim":
+        made = {}
+        for keyword, function in self.functions.items():
+            if function is None and keyword != "claim":
                 continue
-            who = "The derivation" if key == "claim" else key
+            who = "The derivation" if keyword == "claim" else keyword
             if not callable(function):
                 raise InputError(f"{who} must be a function of the model's pm.Data.")
-            parameters = inspect.signature(function).parameters.values()
-            names = [p.name for p in parameters if p.default is p.empty or p.name in values]
-            if any(p.kind is p.VAR_KEYWORD for p in parameters):
-                names = list(values)
-            for name in names:
-                require_known(name, values, f"{who} takes", "pm.Data or observed variable")
+            data = data_for(function, density, who)
             with blaming(who):
-                made[key] = function(**{name: np.array(values[name])[()] for name in names})
+                made[keyword] = function(**data)
+                if keyword == "log_evidence" and not np.isfinite(made[keyword]).all():
+                    raise InputError(f"is {made[keyword]}")
         return made

@@ -104,16 +104,17 @@ class PyMCLikelihood(Likelihood):
 
     def __init__(self, graph: ModelGraph, name: str, data: Sequence[Any]) -> None:
         self.graph, self.name, self.data = graph, name, data
-        s = graph
-        rv = next(rv for rv in s.observed if rv.name == name)
+        rv = next(rv for rv in graph.observed if rv.name == name)
         if isinstance(rv.owner.op, _SERIES):
             raise InputError(
                 f"The predictive for '{name}' cannot be checked: each value of a time series "
                 "depends on those before it, so it has no rows to predict one by one. Add the "
                 "next value to the model as a variable, and claim that."
             )
-        with naming([rv], "PyMC cannot score new values of it", lambda rv: _unsized(rv, s.natural)):
-            self._rv = s.once(("unsized", name), lambda: _unsized(rv, s.natural))
+        with naming(
+            [rv], "PyMC cannot score new values of it", lambda rv: _unsized(rv, graph.natural)
+        ):
+            self._rv = graph.once(("unsized", name), lambda: _unsized(rv, graph.natural))
         self.discrete = "float" not in rv.dtype
         self.is_slow = False  # whether it has turned out to go through the points one by one
         self.event_ndim: int = getattr(rv.owner.op, "ndim_supp", 0) or 0
@@ -129,7 +130,7 @@ class PyMCLikelihood(Likelihood):
             return None
 
     def _evaluate(self, function: Any, points: Points, value: Any) -> Array:
-        s, rv = self.graph, self._rv
+        graph, rv = self.graph, self._rv
         value = np.asarray(value, rv.dtype)
         value = value.reshape((1,) * (rv.ndim - value.ndim) + value.shape)
         single = tuple(1 if n == 1 else None for n in value.shape)
@@ -137,25 +138,27 @@ class PyMCLikelihood(Likelihood):
         def build() -> Program:
             new = pt.tensor(dtype=rv.dtype, shape=single)
             # Values go in first: deriving a density may clone the variables that it depends on.
-            given = rv.owner.op.make_node(*s.at_values(rv.owner.inputs)).outputs[rv.index]
-            return s.program(stabilised(s.adopted([function(given, new)])), new)
+            given = rv.owner.op.make_node(*graph.at_values(rv.owner.inputs)).outputs[rv.index]
+            return graph.program(stabilised(graph.adopted([function(given, new)])), new)
 
-        program = s.once((function, self.name, single), build)
+        program = graph.once((function, self.name, single), build)
         self.is_slow |= program.loops
-        return s.run(program, points, [*self.data, value], cells=8 * value.size)[0]
+        return graph.run(program, points, [*self.data, value], cells=8 * value.size)[0]
 
     def simulate(self, points: Points, rows: tuple[int, ...], rng: np.random.Generator) -> Any:
-        s = self.graph
+        graph = self.graph
 
         def build() -> Program:
             size = pt.tensor(dtype="int64", shape=(len(rows),))
             resized = _resized(self._rv, size)
             return Program(
-                s.at_values([resized]), [], [*s.data, *(s.natural[v] for v in s.free), size]
+                graph.at_values([resized]),
+                [],
+                [*graph.data, *(graph.natural[v] for v in graph.free), size],
             )
 
-        program = s.once(("simulate", self.name, len(rows)), build)
-        given = [np.asarray(points[rv.name], rv.dtype) for rv in s.free]
+        program = graph.once(("simulate", self.name, len(rows)), build)
+        given = [np.asarray(points[rv.name], rv.dtype) for rv in graph.free]
         return np.stack(
             [
                 program([], [*self.data, *map(np.asarray, point), np.array(rows, "int64")], rng)[0]
@@ -165,7 +168,7 @@ class PyMCLikelihood(Likelihood):
 
     def moments(self, points: Points, rows: int) -> list[Array] | None:
         """E[y* | θ] and Var[y* | θ], which broadcast to (points, *rows); None if unknown."""
-        s, rv = self.graph, self._rv
+        graph, rv = self.graph, self._rv
         rule = next(
             (r for family, r in _VARIANCES.items() if isinstance(rv.owner.op, family)), None
         )
@@ -175,6 +178,8 @@ class PyMCLikelihood(Likelihood):
         def build() -> Program:
             parameters: list[Variable] = list(rv.owner.op.dist_params(rv.owner))
             pair = [pt.atleast_Nd(m, n=rv.ndim) for m in (mean_of(rv), rule(*parameters))]
-            return s.program(s.at_values(pair))
+            return graph.program(graph.at_values(pair))
 
-        return s.run(s.once(("moments", self.name), build), points, self.data, cells=8 * rows)
+        return graph.run(
+            graph.once(("moments", self.name), build), points, self.data, cells=8 * rows
+        )
