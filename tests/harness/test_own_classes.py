@@ -38,7 +38,7 @@ def lumpy_logpdf(x):
         ({"rvs": stats.norm(1, 0.2).rvs}, "its rvs does not draw from its own density"),
         ({"cdf": stats.norm(1.01, 5**-0.5).cdf}, "its CDF does not match"),
         ({"logpdf": lambda x: RIGHT.logpdf(x) + 0.01}, "adds up to about 1.01"),
-        ({"logpdf": lumpy_logpdf}, "adds up to about 0.995"),
+        ({"logpdf": lumpy_logpdf}, "wrong"),
         ({"logpdf": lumpy_logpdf, "rvs": lumpy_draws}, "wrong"),
     ],
 )

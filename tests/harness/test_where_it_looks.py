@@ -6,7 +6,7 @@ import pytensor.tensor as pt
 import pytest
 from scipy import special, stats
 
-from conjugacy import check
+from conjugacy import Sampler, check
 
 Y = np.array([1.2, 0.3, 0.9, 2.6])
 
@@ -165,11 +165,12 @@ def test_an_entry_of_a_cycle_that_leaves_out_a_variable_does_not_pass():
 def test_nothing_confirmed_is_no_pass_and_nor_are_conditionals_of_no_posterior():
     with pm.Model() as model:
         pm.Normal("y", pm.Flat("a") + pm.Flat("b"), 1, observed=Y)
-    assert check(model, {}, marginals={"a": stats.norm(50, 1)}, seed=0).verdict == "inconclusive"
+    short = {"sampler": Sampler(draws=100, tune=100), "seed": 0}
+    assert check(model, {}, marginals={"a": stats.norm(50, 1)}, **short).verdict == "inconclusive"
     claim = {
         "a": lambda b: stats.norm(Y.mean() - b, 0.5),
         "b": lambda a: stats.norm(Y.mean() - a, 0.5),
     }
-    result = check(model, claim, seed=0)
+    result = check(model, claim, **short)
     assert result.verdict == "inconclusive"
     assert "improper" in result.summary

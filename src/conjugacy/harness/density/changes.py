@@ -113,7 +113,7 @@ def change_of(density: Density, name: str) -> Change | None:
     if len(sources) != 1 or sources & (density.discrete | density.circular):
         return None
     g, rng = Forward(density, name, min(sources)), np.random.default_rng(0)
-    x = density.near_start(8, rng)[g.source]
+    x = density.near_start(32, rng)[g.source]
     y = g(x)
     if y.dtype.kind != "f" or y.size != x.size or not np.isfinite(y).all():
         return None
@@ -127,7 +127,8 @@ def change_of(density: Density, name: str) -> Change | None:
 
 def _monotone(g: Forward, x: Array, y: Array, rng: np.random.Generator) -> Change | None:
     kept = rng.random(x.shape) < 0.5
-    separate = x.shape == y.shape and (g(np.where(kept, x, x[::-1])) == y)[kept].all()
+    mixed = (g(np.where(k, x, x[::-1]))[k] == y[k] for k in (kept, ~kept))
+    separate = x.shape == y.shape and all(same.all() for same in mixed)
     if not separate or g.density.slope(g.name, g.points(x)) is None:
         return None
     x = join([g.density.near_start(64, rng, width) for width in _WIDTHS])[g.source]

@@ -147,7 +147,7 @@ def _refuted(question: Question, look: Look, allowed: float) -> Answer:
     elif gap.spread < _SLIGHT:
         note = "the error is slight; if the claim's numbers are rounded, pass tolerance="
     judgement = Judgement("fail", gap.spread, gap.typical_slack(allowed), note=note)
-    return Answer(judgement, Miss(along, law, gap))
+    return Answer(judgement, Miss(along, law, gap.shortened()))
 
 
 def _without_a_miss(

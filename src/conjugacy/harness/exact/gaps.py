@@ -14,6 +14,7 @@ from conjugacy.harness.exact.tolerance import HARMLESS
 _FAR = 33.0  # nats below the claim's own draws: a few ε of their density
 _FAR_SLACK = 1e-3  # out there only gross errors count, as densities lose digits in their tails
 _DEEPEST_OWN = 10.0  # a spike can set the claim's own draws far apart, which excuses nothing
+_EXPLAINED = 64
 
 
 @dataclass(frozen=True)
@@ -114,11 +115,22 @@ class Gap:
 
     def telling(self) -> Any:
         """A few of the probes, among which a gap that does not hold still fails to."""
+        return self.probes.values[self._telling()]
+
+    def shortened(self) -> "Gap":
+        """Those, and the first few dozen: enough to explain a miss by."""
+        n = len(self.model)
+        kept = np.union1d(np.arange(min(n, _EXPLAINED)), self._telling())
+        likely, rarity = (np.broadcast_to(v, n)[kept] for v in (self.probes.likely, self.rarity))
+        probes = Probes(self.probes.values[kept], self.probes.own, likely)
+        return Gap(probes, self.model[kept], self.claim[kept], self.tolerance[kept], rarity)
+
+    def _telling(self) -> Any:
         gap, slack = np.where(self.both, self.model - self.claim, np.nan), self.slack(0.0)
         chosen = [*np.flatnonzero(self.near)[:3], *np.flatnonzero(self.one_sided())[:2]]
         if self.both.any():
             chosen += [np.nanargmax(gap - slack), np.nanargmin(gap + slack)]
-        return self.probes.values[np.unique(chosen).astype(int)]
+        return np.unique(chosen).astype(int)
 
 
 def overlap(values: Array, slack: Array) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from conjugacy.errors import InputError
 from conjugacy.harness.claims import Law, NotADistribution, Site, Statement, number
-from conjugacy.harness.density import Density, repeated
+from conjugacy.harness.density import Density, repeated, take
 from conjugacy.harness.exact.excuses import Excuses
 from conjugacy.harness.exact.gaps import Gap
 from conjugacy.harness.exact.pool import Pool
@@ -84,7 +84,10 @@ class Question:
             yield setting, order[i % len(order)]
 
     def along(self, setting: Setting, site: Site = ()) -> Slice:
-        return Slice(self.density, self.statement.name, setting.point, self.divided, self.rng, site)
+        point = setting.point
+        if derived := [name for name in self.statement.given if name not in point]:
+            point = take(self.density.with_deterministics(repeated(point, 1), derived), 0)
+        return Slice(self.density, self.statement.name, point, self.divided, self.rng, site)
 
     def attempt[T](self, setting: Setting, site: Site, work: Callable[[Law], T]) -> T | None:
         """`work` on the claim at a setting; None, and a note of it, if the claim breaks there."""

@@ -18,6 +18,7 @@ ALPHA_SUPPLIED = 0.001
 
 _MOST_ROUNDS = 4
 _CHEAP_STEPS = 64
+_ENDLESS_STEPS = 300
 
 type Judge = Callable[[Draws, float], Mapping[Any, Judgement]]
 
@@ -85,7 +86,9 @@ class OwnChains(Witness):
             assert latest.draws and latest.health
             if not latest.health.healthy:
                 affordable = self.insisted and not retries and latest.draws.steps <= _CHEAP_STEPS
-                if not (needed or affordable):
+                # Paths this long after more care, or with no prior to end them, stay so.
+                lost = latest.draws.steps > _ENDLESS_STEPS and (retries or self.density.improper)
+                if lost or not (needed or affordable):
                     break
                 again, retries = self.rounds.more_careful, retries + 1
             else:
