@@ -140,7 +140,7 @@ def test_a_bound_that_is_open_or_rounded():
 
 def test_an_evidence_is_not_reported_where_a_potential_may_unnormalise_the_prior():
     with pm.Model() as model:
-        pm.Potential("tilt", pm.Normal("mu"))
+        pm.Potential("tilt", 2 * pm.Normal("mu") / 2)
     result = check(model, {"mu": stats.norm(1)}, sample=False, seed=0)
     assert result.log_evidence is None
     assert result.log_normaliser == pytest.approx(0.5)

@@ -6,7 +6,7 @@ import pytensor.tensor as pt
 import pytest
 from scipy import special, stats
 
-from conjugacy import Sampler, check
+from conjugacy import Sampler, check, report
 
 Y = np.array([1.2, 0.3, 0.9, 2.6])
 
@@ -59,6 +59,7 @@ def test_a_function_that_is_no_distribution_on_part_of_the_posterior(laplace):
     result = check(laplace, claim, seed=0)
     assert result.verdict == "fail"
     assert "it is no distribution, as its scale is -" in result.summary
+    assert "its scale is -" in report(result).html()
 
 
 @pytest.mark.parametrize("size", [30, 300])

@@ -1,11 +1,13 @@
 """The two checks of one claim, and the result that they add up to."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from conjugacy.errors import InputError
 from conjugacy.harness import wording
 from conjugacy.harness.approximation import distance_in_words
 from conjugacy.harness.chains import Draws
@@ -130,7 +132,13 @@ def _doubt_of_a_posterior(inquiry: Inquiry, heard: Testimony) -> str | None:
 def _against_draws(
     entries: Mapping[Claimed, Judgement], rng: np.random.Generator, draws: Draws, alpha: float
 ) -> dict[Claimed, Judgement]:
-    return {c: c.judge_draws(draws, alpha / len(entries), j, rng) for c, j in entries.items()}
+    judged = {}
+    for entry, exact in entries.items():
+        # An entry that is refuted may be no distribution at some of the draws.
+        with suppress(InputError) if exact.outcome == "fail" else nullcontext():
+            judged[entry] = Judgement()
+            judged[entry] = entry.judge_draws(draws, alpha / len(entries), exact, rng)
+    return judged
 
 
 def _drawn(entry: Claimed, heard: Testimony) -> Judgement:
