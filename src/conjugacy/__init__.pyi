@@ -19,6 +19,8 @@ from .harness import check as check
 from .reports import report as report
 from .studies.calibrate import calibrate as calibrate
 from .studies.compare import compare as compare
+from .studies.fit import Fit as Fit
+from .studies.fit import PairFit as PairFit
 from .studies.fit import fit as fit
 from .studies.rank import rank as rank
 from .studies.suite import suite as suite

@@ -13,4 +13,3 @@ from .reading import PENGUINS as PENGUINS
 from .reading import Data as Data
 from .reading import Example as Example
 from .reading import File as File
-from .terms import count_named as count_named

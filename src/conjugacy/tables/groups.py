@@ -28,12 +28,25 @@ _IN_MEMORY = 1 << 25  # bytes
 
 @dataclass(frozen=True)
 class GroupRows:
-    """Some rows of one group, in the table's order."""
+    """Some rows of one group, in the table's order. `Observations` gives them.
 
-    group: int  # its place among the groups
+    Attributes:
+        group: The group's place among `Observations.groups`.
+        numbers: The number of each row in its table.
+        y: The response in each row.
+        columns: The further columns, such as the trials, by their role.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> [part] = tables.Observations({"y": [3, 0], "n": [9, 4]}, "y ~ 1", {"trials": "n"})
+        >>> part.columns["trials"].tolist()
+        [9.0, 4.0]
+    """
+
+    group: int
     numbers: RowNumbers
     y: Array
-    columns: Mapping[str, Array]  # such as the trials, by their role
+    columns: Mapping[str, Array]
 
 
 class Observations:

@@ -87,13 +87,27 @@ class NewRows:
 
 @dataclass(frozen=True, eq=False)
 class CrossSection:
-    """The design along one variable, with the others held at typical values."""
+    """The design along one variable, with the others held at typical values.
+
+    Attributes:
+        label: The name of that variable.
+        x: Its evenly spaced values.
+        X: The design matrix at each of them.
+        observed: The variable in each row of the data.
+        held: The other variables' values in words; empty if there are none.
+
+    Example:
+        >>> from conjugacy import tables
+        >>> design = tables.design({"y": [1, 4, 6], "x": [0, 1, 4]}, "y ~ 0 + I(x**2)")
+        >>> design.section(points=3).X.tolist()
+        [[0.0], [4.0], [16.0]]
+    """
 
     label: str
     x: Array
     X: Array
-    observed: Array  # the variable in each row of the data
-    held: str  # in words; empty if there are no other variables
+    observed: Array
+    held: str
 
 
 @dataclass(frozen=True, eq=False)

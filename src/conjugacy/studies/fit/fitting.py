@@ -69,6 +69,10 @@ class Fit(Displayed):
         facts: The noise, the evidence and any tuned values.
         warnings: Why the result may mislead.
         notes: What else a reader must know, such as how a column was read.
+        new: The rows that a command was asked to predict at.
+        predictions: The predictive at each of them.
+        seed: That of the draws in `idata`.
+        kept: The rows on which the fit of a large table is judged.
 
     Example:
         >>> import conjugacy

@@ -85,6 +85,8 @@ class PairFit(Displayed):
         log_evidence: That of all the groups together; None if the data set the prior's scale.
         level: The probability of the central intervals.
         seed: That of the draws in `idata`.
+        new: The rows that `with_predictions` was given.
+        predictions: The predictive at each of them.
 
     Example:
         >>> import conjugacy

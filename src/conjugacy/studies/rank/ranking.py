@@ -25,7 +25,6 @@ from conjugacy.studies.rank.leave_one_out import (
     sampled_score,
     scores,
 )
-from conjugacy.tables import count_named
 
 if TYPE_CHECKING:
     from conjugacy.harness.chains import Sampler
@@ -204,7 +203,7 @@ def require_sound(formulas: Sequence[Any], subsets: bool, top: int | None) -> No
             f"Subsets are taken of one formula, not of {len(formulas)}. Put all the terms in one."
         )
     if subsets:
-        require_few_terms(count_named(formulas[0]))
+        require_few_terms(tables.terms.count_named(formulas[0]))
     if top is not None and not (isinstance(top, numbers.Integral) and top > 0):
         raise InputError(f"top must be a whole number, 1 or more; got {top!r}.")
     require_at_most(top or 0, MAX_TOP, "models to score", "Ask for fewer.")

@@ -13,6 +13,11 @@ class Example(File):
     """A bundled file: `PENGUINS` or `MAUNA_LOA`.
 
     Attributes:
+        path: Where it is.
+        decimal: As for any `File`.
+        sheet: Likewise.
+        encoding: Likewise.
+        day_first: Likewise.
         title: Its name in reports.
         formula: A formula to try on it.
         credit: Whose data these are, which goes wherever they are used.
