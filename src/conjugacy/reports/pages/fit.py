@@ -22,7 +22,7 @@ from conjugacy.reports.blocks import (
 )
 from conjugacy.reports.pages.goodness_of_fit import fit_section
 from conjugacy.reports.text import counted, estimate, number, printable
-from conjugacy.studies.fit import Curve, Fit, Predictions
+from conjugacy.studies.fit import Fit, Predictions, PredictiveCurve
 
 if TYPE_CHECKING:
     from conjugacy.tables import NewRows, Origin
@@ -187,7 +187,7 @@ def _curve(fit: Fit) -> Iterator[Block]:
     yield Figure(partial(_draw, curve=curve, response=fit.design.responses[0]), caption, wide=True)
 
 
-def _draw(ax: Any, curve: Curve, response: str) -> None:
+def _draw(ax: Any, curve: PredictiveCurve, response: str) -> None:
     x, columns = curve.along.x, curve.predictions.columns
     if "lower" in columns:
         band = {**style.fill(style.EXACT), "label": "interval"}

@@ -3,8 +3,8 @@ from .draws import by_group as by_group
 from .draws import holds_likelihood as holds_likelihood
 from .estimates import Predictions as Predictions
 from .estimates import coefficients as coefficients
-from .fitting import Curve as Curve
 from .fitting import Fit as Fit
+from .fitting import PredictiveCurve as PredictiveCurve
 from .fitting import summarised as summarised
 from .from_table import fit as fit
 from .pairs import Contrast as Contrast

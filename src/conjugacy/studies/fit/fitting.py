@@ -48,7 +48,7 @@ def _rows_of(design: "Design") -> FittedRows:
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class PredictiveCurve:
     """The predictive along one variable, over some of the data."""
 
     along: "CrossSection"
@@ -189,7 +189,7 @@ class Fit(Displayed):
         """Each response's residuals, leave-one-out PIT values and most surprising rows."""
         return judge_fit(self.posterior, self.kept or _rows_of(self.design), self.design.responses)
 
-    def curve(self) -> Curve | None:
+    def curve(self) -> PredictiveCurve | None:
         """None for several responses, for a streamed table, or with no numeric variable."""
         design = self.design
         if design.y.ndim > 1 or design.rows < design.origin.rows:
@@ -206,7 +206,7 @@ class Fit(Displayed):
         if along.held and "lower" in line.columns:
             fitted = predictions(self.posterior, design.X[shown]).columns["mean"]
             y = y - fitted + np.interp(x, along.x, line.columns["mean"])
-        return Curve(along, line, np.column_stack([x, y]))
+        return PredictiveCurve(along, line, np.column_stack([x, y]))
 
     @cached_property
     def idata(self) -> "xarray.DataTree":
