@@ -196,3 +196,12 @@ def test_bad_input_is_named(normal_gamma):
     with pytest.raises(InputError, match="elbo must be one number"):
         MeanField(q, elbo="high")
     assert checked(normal_gamma, q | {"tau": stats.gamma(-1)}).verdict == "fail"
+
+
+@pytest.mark.parametrize("shape", [(), (2,)])
+def test_a_kink_in_a_far_tail_is_not_taken_for_an_exact_average(shape):
+    with pm.Model() as model:
+        pm.Laplace("w", 0, 1 / pm.Gamma("rate", 2, 1), shape=shape)
+    w, size = stats.norm(3.2, 1), np.prod(shape)
+    rate = stats.gamma(2 + size, scale=1 / (1 + size * stats.foldnorm(3.2).mean()))
+    assert checked(model, {"rate": rate, "w": w}).entries[0].sampled == "pass"

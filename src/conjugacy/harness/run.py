@@ -73,10 +73,10 @@ def run(
     scope = scope or ("joint" if whole else scope_of(stated, about))
     summary = wording.summary(verdict, blame, deciding, entries, heard.health, doubt, scope)
     factors = [c.approximation for c in valid if c.approximation]
-    shown = [s for s in statements if s.is_distribution] + factors
+    plotted = [s for s in statements if s.is_distribution] + factors
     if verdict == "approximate" or (verdict == "pass" and factors):
         healthy = heard.draws if heard.health and heard.health.healthy else None
-        summary = f"{summary} {distance_in_words(shown, about, healthy, scoring) or ''}".rstrip()
+        summary = f"{summary} {distance_in_words(plotted, about, healthy, scoring) or ''}".rstrip()
     return Result(
         verdict=verdict,
         blame=blame,
@@ -96,7 +96,7 @@ def run(
         samples=heard.draws.values if heard.draws else {},
         exhibits=OnDemand(
             model,
-            shown,
+            plotted,
             [c.predictive for c in valid if c.predictive],
             heard.draws,
             {shown: e for c, e in why.items() if (shown := c.statement or c.predictive)},

@@ -12,6 +12,7 @@ from conjugacy.harness.claims import Law, is_frozen, laws
 from conjugacy.harness.density import Density
 
 _REACH = 7.5  # sds; the mass beyond is 6e-14
+_WIDE = 5.5  # sds
 _MOST_STATES = 200
 _PROBES = np.array([-3.5, -2, -0.8, 0.1, 1, 2, 3.5])
 _JOINT_PROBES = 12
@@ -76,10 +77,12 @@ class Factor:
         return self.law.draw(_JOINT_PROBES, rng)
 
     def varied(self, n: int, rng: np.random.Generator) -> Any:
-        """Draws, except that every state of a label is as common as any other."""
-        if self.states is None:
-            return self.law.draw(n, rng)
-        return rng.integers(self.states.min(), self.states.max() + 1, (n, *self.law.shape))
+        """Values in which rare states and far tails are common, so that no kink there is missed."""
+        if self.states is not None:
+            return rng.integers(self.states.min(), self.states.max() + 1, (n, *self.law.shape))
+        if self.has_quantiles or self.is_normal:
+            return self.at_levels(special.ndtr(rng.uniform(-_WIDE, _WIDE, (n, self.law.size))))
+        return self.law.draw(n, rng)
 
     @property
     def has_quantiles(self) -> bool:
@@ -125,9 +128,9 @@ class Factor:
         return Rule(nodes, weights) if weights[[0, -1]].max() < 1e-12 else None
 
     def sphere_rule(self, rng: np.random.Generator) -> Rule:
-        """For a normal: exact for cubics, and unbiased for all else (Genz and Monahan, 1998)."""
+        """For a normal: its mean, and far points along random axes. It is exact for cubics."""
         size, (mean, var), cov = self.law.size, self.law.moments(), self.law.cov()
-        square = rng.chisquare(size + 2)
+        square = size * rng.uniform(_WIDE - 1, _WIDE) ** 2
         steps = np.sqrt(square) * np.linalg.qr(rng.normal(size=(size, size)))[0]
         steps = steps * np.sqrt(var) if cov is None else steps @ np.linalg.cholesky(cov).T
         nodes = mean + np.vstack([np.zeros(size), steps, -steps])

@@ -94,7 +94,7 @@ def _terms(moves: Moves, place: Place) -> Iterator[Term]:
     if name in density.discrete:
         return
     x, new = moves.current[name], moves.proposed[name]
-    scales = {"log": np.log, "logit": lambda p: np.log(p) + np.log1p(-p)}
+    scales: dict[str, Any] = {"log": np.log, "logit": lambda p: np.log(p) + np.log1p(-p)}
     for scale, log_slope in scales.items():
         if np.isfinite(log_slope(x)).all():
             values = change(log_slope(x), log_slope(new))

@@ -48,7 +48,7 @@ class Features:
         along, (i, j) = self._along, self.pairs
         x = values.reshape(len(values), -1).astype(float)
         z = np.clip(self._standard(x), -6, 6) if along.discrete else _scores(x, self._knots)
-        families = {"centre": z, "spread": z * z - 1}
+        families: dict[str, Any] = {"centre": z, "spread": z * z - 1}
         low, high = along.density.ranges.get(along.name, (0, _FEW_STATES))
         if high - low < _FEW_STATES:
             families["states"] = (x[..., None] == np.arange(low, high + 1)).reshape(

@@ -14,7 +14,7 @@ from conjugacy.harness.entries.step.tally import Round, Suspect, tally
 from conjugacy.harness.judgement import Judgement
 from conjugacy.harness.result import Resolution
 
-_ALPHA_AGAIN = 0.002  # with the first round's 0.12, right steps fail 1 time in 4,000
+_ALPHA_AGAIN = 2e-4  # after the first round's 0.12; a sweep makes many checks, and none may fail
 _BEYOND_DOUBT = 7.0
 _SCALAR_CALLS = 7_600  # enough to resolve 0.05 sd, if each call gave an independent draw
 _VECTOR_CALLS = 3_000
@@ -55,7 +55,7 @@ class Trial:
         ]
         latest, worst = first, (abs(statistics[0].distance), statistics[0].limit)
         if suspects and not guilty:
-            latest = self._round(pairs := self._pairs(3 * calls // 2))
+            latest = self._round(pairs := self._pairs(2 * calls))
             limit = float(-special.ndtri(_ALPHA_AGAIN / len(suspects)))
             again = [
                 replace(s, distance=latest.again(s) * np.sign(s.distance), limit=limit)

@@ -93,7 +93,7 @@ class Walk:
         logp, order = self._logp(x), rng.permutation(x.shape[1])
         for move in range(moves):
             if self._along.discrete:
-                new, correction = self._hop(x, order[move % len(order)], rng), 0.0
+                new, correction = self._hop(x, order[move % len(order)], rng), np.zeros(1)
             else:
                 new, correction = self._glide(x, rng)
             proposed = self._logp(new)
