@@ -124,7 +124,7 @@ class Observations:
             if len(coded) != 2:
                 raise InputError(
                     f"The response needs two levels, but it has {listed(self.categories)}. "
-                    f"I({quoted(self.responses[0])} == 'level') makes any level a 1."
+                    f"I({quoted(first.columns[0])} == 'level') makes any level a 1."
                 )
             notes += (f"The response is 1 for {self.categories[-1]}.",)
         counts = (self._reader.rows, self._reader.dropped)
