@@ -104,6 +104,7 @@ def gaps(ax: "Axes", found: "Gaps") -> None:
             ax.update_datalim(np.column_stack([x, 0 * x]))
             edge: Look = look | {"marker": marker, "transform": ax.get_xaxis_transform()}
             ax.plot(x, np.full(len(x), height), **edge)
+    ax.locator_params(axis="x", integer=bool(np.all(found.x == np.round(found.x))))
     ax.set(xlabel=short(found.label, 34), ylabel="log claim − log model")
 
 

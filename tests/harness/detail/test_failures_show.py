@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from conjugacy import check
+from conjugacy import Each, Kernel, check
+from conjugacy.distributions import Categorical
 from conjugacy.harness.detail.conditionals import tabulate
 
 Y = np.array([3.1, -0.4, 0.2, 1.0])
@@ -71,6 +72,28 @@ def test_a_wrong_covariance_in_a_chain_shows_in_a_table_and_a_plot():
     (joint,) = detail.wrong_joints
     for rings, rho in ((joint.rings, 0), (joint.repaired, 0.7 / np.sqrt(2))):
         assert np.corrcoef(rings[0.5][:-1].T)[0, 1] == pytest.approx(rho, abs=1e-6)
+
+
+def test_a_wrong_site_or_kernel_is_drawn_where_it_failed():
+    with pm.Model() as model:
+        pm.MvNormal("x", [0, 0], [[1, 0.6], [0.6, 1]])
+        pm.Gamma("rate", 5, 2)
+        pm.Categorical("z", [[0.2, 0.8], [0.6, 0.4]])
+    claim = {
+        "x": Each(lambda i, x: stats.norm(0.6 * x[1 - i], 1.5)),
+        "rate": Kernel(lambda rate: 6 * np.log(rate) - 2 * rate),
+        "z": Categorical([[0.2, 0.8], [0.3, 0.7]]),
+    }
+    result = check(model, claim, sample=False, seed=0)
+    x, rate, z = (
+        next(c for c in result.detail.curves if c.conditional and c.label.startswith(name))
+        for name in claim
+    )
+    assert x.repaired.max() == pytest.approx(stats.norm.pdf(0, 0, 0.8), rel=0.01)
+    assert_allclose(rate.claimed, stats.gamma.pdf(rate.x, 7, scale=0.5), atol=0.01)
+    assert_allclose(rate.repaired, stats.gamma.pdf(rate.x, 5, scale=0.5), atol=0.01)
+    assert z.label == "z[1]"
+    assert_allclose([z.claimed, z.repaired], [[0.3, 0.7], [0.6, 0.4]])
 
 
 def test_an_error_too_small_to_see_in_a_density_shows_in_the_gaps():

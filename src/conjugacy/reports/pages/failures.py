@@ -47,7 +47,9 @@ def _correction(finding: Finding) -> list[Cell] | None:
         return None
     claimed, right = np.broadcast_arrays(finding.claimed, finding.right)
     at = np.unravel_index(np.argmax(np.abs(claimed - right)), claimed.shape)
-    name = finding.parameter + (f"[{', '.join(map(str, at))}]" if at else "")
+    name, place = finding.parameter, ", ".join(map(str, at))
+    if at:
+        name += f", element {place}" if name.endswith("]") else f"[{place}]"
     should = estimate(float(right[at]), abs(float(claimed[at] - right[at])))
     return [name, Number(float(claimed[at]), should.digits), should]
 
@@ -65,10 +67,11 @@ def _plots(result: Result) -> Iterator[Block]:
     wrong = [curve for curve in detail.curves if curve.refuted]
     yield density_gallery(result, [curve for curve in wrong if not curve.conditional], "claimed")
     yield density_gallery(result, [curve for curve in wrong if curve.conditional], "claimed")
-    yield Gallery(
-        [Figure(partial(plots.gaps, found=g), f"The gaps of {g.entry}") for g in detail.gaps],
+    caption = (
         "Each dot is a value that the exact check tried. If the claim were right, every dot would "
-        "lie on the dashed line. A triangle is a value that only the claim allows (at the top) or "
-        "only the model (at the bottom).",
-        large=True,
+        "lie on the dashed line."
     )
+    if any(np.isinf(found.excess).any() for found in detail.gaps):
+        caption += " A triangle is a value that only the claim (top) or the model (bottom) allows."
+    panels = [Figure(partial(plots.gaps, found=g), f"The gaps of {g.entry}") for g in detail.gaps]
+    yield Gallery(panels, caption, large=True)

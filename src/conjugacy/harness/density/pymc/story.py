@@ -46,7 +46,7 @@ def _hidden(variable: Any, named: set[Any]) -> Iterator[Any]:
         if parameter.owner is None:
             yield from [parameter] * (_value(parameter).shape not in ((), (1,)))
         elif parameter not in named and isinstance(parameter.owner.op, MeasurableOp):
-            yield from _hidden(parameter, named)
+            yield from _hidden(parameter, set())  # PyMC names no data inside it
         elif not any(v in named or isinstance(v.type, RandomType) for v in ancestors([parameter])):
             yield parameter
 
