@@ -40,8 +40,9 @@ class Tabulated:
     @property
     def draws(self) -> Array:
         """Evenly spaced quantiles of each density, which stand in for draws."""
-        masses = self.heights if self.discrete else _masses(self.x, self.heights)
-        return _quantiles(self.x, masses, _LEVELS).ravel()
+        if self.discrete:
+            return np.ceil(_quantiles(self.x, self.heights, _LEVELS)).ravel()
+        return _quantiles(self.x, _masses(self.x, self.heights), _LEVELS).ravel()
 
 
 def tabulate(logp: LogDensities, centres: Array, width: float, discrete: bool) -> Tabulated | None:

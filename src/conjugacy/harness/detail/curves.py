@@ -29,6 +29,7 @@ _GRID = 240
 _MIXED = 64  # conditionals averaged into a marginal
 _SMOOTH = 0.2  # of the marginal's sd: narrower conditionals would average to a row of spikes
 _MOST_CELLS = 12_000_000  # evaluations × the size of the data, for one curve
+_LARGEST_JOINT = 3  # past it, each evaluation is apt to factor a matrix
 _NEEDLE = 0.95
 _RINGS = (0.5, 0.9, 0.99)
 
@@ -75,7 +76,8 @@ def averaged_curve(
     points = draws.thinned(_MIXED).points
     claimed = Marginal([statement.at(take(points, i)) for i in range(count(points))], index, rng)
     right = None
-    if refuted and _affordable(density, statement.name, count(points)):
+    cheap = statement.example.separate or statement.example.size <= _LARGEST_JOINT
+    if refuted and cheap and _affordable(density, statement.name, count(points)):
         logp = along_component(density, statement.name, index, points)
         here = _column(points[statement.name], index)
         right = tabulate(logp, here, drawn.std(), claimed.discrete)
