@@ -16,6 +16,8 @@ from .harness import Result as Result
 from .harness import Sampler as Sampler
 from .harness import Step as Step
 from .harness import check as check
+from .harness.derive import Derivation as Derivation
+from .harness.derive import derive as derive
 from .reports import report as report
 from .studies.calibrate import calibrate as calibrate
 from .studies.compare import compare as compare

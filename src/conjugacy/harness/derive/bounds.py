@@ -1,5 +1,6 @@
 """Where the density along a variable is not zero, found by bisection."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,11 @@ def bounds_of(section: Section, settings: Points) -> Bounds:
         readings = section.read(settings, x.astype(own.dtype), own)
         return added(r.values[..., :-1] for r in readings.values()) > -np.inf
 
+    return bounds_around(own, possible, discrete)
+
+
+def bounds_around(own: Any, possible: Callable[[Array], Any], discrete: bool = False) -> Bounds:
+    """`possible` takes values shaped (settings, probes, units), and `own` has no probes."""
     start = own[:, None].astype(float)
     steps = np.where(start == 0, 1.0, np.abs(start)) * _DECADES[:, None]
     around = [start, start - steps[:, 4:], start + steps[:, 4:], 0 * start]

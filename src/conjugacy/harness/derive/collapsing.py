@@ -1,7 +1,6 @@
 """A density with some variables integrated out through their derived conditionals."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
-from conjugacy.harness.density import Density, Likelihood, Points, count, repeated, take, wrap
-from conjugacy.harness.derive.effort import VALUES_AT_ONCE, Effort, OutOfReach
-from conjugacy.harness.derive.fitting import Fit, Fitter
+from conjugacy.harness.density import Density, Likelihood, Points, count, repeated, wrap
+from conjugacy.harness.derive.effort import Effort, OutOfReach
+from conjugacy.harness.derive.fitting import Fitter
 from conjugacy.harness.derive.recognition import (
     Obstacle,
     generic_settings,
@@ -20,42 +19,9 @@ from conjugacy.harness.derive.recognition import (
     not_quadratic,
     recognise,
 )
-from conjugacy.harness.derive.sections import Section, added, pieces
+from conjugacy.harness.derive.sections import Section, added
+from conjugacy.harness.derive.stages import Stage
 from conjugacy.harness.names import require_known
-
-
-@dataclass(frozen=True, eq=False)
-class Stage:
-    """One variable, or one normal block, integrated out. The factors that read it become one."""
-
-    fitter: Fitter
-    values: Mapping[str, Any]  # possible ones of its variables, for a fit to start from
-
-    @property
-    def section(self) -> Section:
-        return self.fitter.section
-
-    @property
-    def factor(self) -> str:
-        return f"∫{','.join(self.section.names)}"
-
-    def fit(self, points: Points) -> Fit:
-        """The conditional of its variables at these values of those that remained."""
-        n, density = count(points), self.section.density
-        unread = {name: density.centre[name] for name in density.free}
-        given = {name: points[name] for name in self.section.given}
-        return self.fitter.fit(repeated(unread | dict(self.values), n) | given)
-
-    def log_mass(self, points: Points) -> tuple[Array, Array]:
-        """The new factor's elements, and the magnitude that sets their sum's rounding."""
-        n = count(points)
-        if n > 1 and not self.section.given:
-            elements, magnitude = self.log_mass(take(points, slice(1)))
-            return np.repeat(elements, n, axis=0), np.repeat(magnitude, n)
-        rows = pieces(n, 2 * VALUES_AT_ONCE // self.fitter.footprint)
-        found = [((fit := self.fit(take(points, r))).log_mass, fit.magnitude) for r in rows]
-        elements, magnitudes = zip(*found, strict=True)
-        return np.concatenate(elements), np.concatenate(magnitudes)
 
 
 class Collapsed(Density):
@@ -85,6 +51,16 @@ class Collapsed(Density):
             return found
         stage = Stage(found.fitter, {name: settings[name][0] for name in names})
         return Collapsed(self.model, [*self.stages, stage])
+
+    def of_another(self, model: Density) -> "Collapsed":
+        """The same stages for a model with more factors, which must keep to the same families."""
+        result = Collapsed(model)
+        for stage in self.stages:
+            old = stage.section
+            section = Section(result if result.stages else model, old.names, old.event, old.effort)
+            again = Stage(Fitter(section, stage.fitter.family), stage.values)
+            result = Collapsed(model, [*result.stages, again])
+        return result
 
     @property
     def scopes(self) -> Mapping[str, frozenset[str]]:
@@ -122,14 +98,15 @@ class Collapsed(Density):
     def cells(self) -> int:
         return self.model.cells
 
-    def _completed(self, points: Points) -> dict[str, Any]:
+    def completed(self, points: Points) -> dict[str, Any]:
+        """The points with some possible value for each variable that was integrated out."""
         return {name: points[name] for name in self.free} | repeated(self._values, count(points))
 
     def _parts(self, points: Points, only: Collection[str]) -> dict[str, tuple[Array, Array]]:
         stages = {stage.factor: stage for stage in self.stages}
         parts = {f: stages[f].log_mass(points) for f in only if f in stages}
         if plain := [f for f in only if f not in stages]:
-            for f, values in self.model.factors(self._completed(points), plain).items():
+            for f, values in self.model.factors(self.completed(points), plain).items():
                 elements = values.reshape(len(values), -1)
                 parts[f] = elements, np.abs(elements).sum(axis=1)
         return parts
@@ -154,7 +131,7 @@ class Collapsed(Density):
             parts = self._parts(points, read).values()
             logp = added(added(e.T) if e.shape[1] < 3 else e.sum(axis=1) for e, _ in parts)
             if set(self.free) & set(self.unnormalised):  # a transform may restrict one of them
-                possible &= self.model.logp(self._completed(points)) != -np.inf
+                possible &= self.model.logp(self.completed(points)) != -np.inf
         # A later stage fits to an earlier one's results, and inherits their rounding.
         nested = any(f not in self.model.scopes for s in self.stages for f in s.section.factors)
         magnitude = sum(size for _, size in parts) * (10 if nested else 2) + self._hidden
@@ -163,9 +140,7 @@ class Collapsed(Density):
     @cached_property
     def _hidden(self) -> float:
         """What cancels inside the model's own elements, as the log factorials of counts do."""
-        start = (
-            self._completed(repeated(self.centre, 1)) if self.free else repeated(self._values, 1)
-        )
+        start = repeated(self.centre | self._values, 1)
         shown = sum(np.abs(values).sum() for values in self.model.factors(start).values())
         hidden = self.model.logp_and_magnitude(start)[1][0] - shown
         return float(hidden) if 0 < hidden < np.inf else 0.0
@@ -231,7 +206,7 @@ def integrated_out(
         ):
             density = found
     failed: set[tuple[str, frozenset[str]]] = set()
-    left = [name for name in in_order_of_trial(density, settings) if name in names]
+    left = [name for name in _in_order_of_trial(density) if name in names]
     while todo := [name for name in left if (name, _reading(density, name)) not in failed]:
         name = todo[0]
         found = density.without([name], settings, effort)
@@ -248,7 +223,7 @@ def _reading(density: Density, name: str) -> frozenset[str]:
     return frozenset(f for f, scope in density.scopes.items() if name in scope)
 
 
-def in_order_of_trial(density: Density, settings: Points) -> list[str]:
+def _in_order_of_trial(density: Density) -> list[str]:
     """Children before their parents, and continuous variables before discrete ones."""
     return sorted(density.free[::-1], key=lambda name: name in density.discrete)
 

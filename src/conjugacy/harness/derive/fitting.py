@@ -21,6 +21,7 @@ from conjugacy.harness.derive.labels import LabelTables
 from conjugacy.harness.derive.sections import Reading, Section, added, pieces
 
 _MOST_PASSES = 7
+_WORST_BLUR = 1e11
 _FAR = 8.0  # in units of the nodes; out there, a model's own arithmetic may lose half its digits
 
 
@@ -146,6 +147,7 @@ class Fitter:
         family, n = self.family, count(settings)
         terms = self.terms(settings, frame, trials=2)
         odd, fits = misfits(terms)
+        fits &= (family.blur(frame) < _WORST_BLUR).all(axis=1)
         c, origin, origin_size, scale = (
             add([getattr(term, part) for term in terms.values()])
             for add, part in zip(
@@ -158,7 +160,7 @@ class Fitter:
         masses = family.log_mass(frame, c, p, origin[:, :-1])
         log_mass = np.where(fits[:, None], np.hstack([masses, origin[:, -1:]]), np.nan)
         log_mass[(origin[:, : None if family.gapless else 0] == -np.inf).any(axis=1)] = -np.inf
-        weight = family.leverage(frame, p) * scale if family.gapless else np.abs(masses)
+        weight = family.leverage(frame, p) * family.blur(frame) * scale if family.gapless else np.abs(masses)
         magnitude = weight.sum(axis=1) + origin_size[:, 0 if family.gapless else -1 :].sum(axis=1)
         moved, suits = family.next_frame(frame, c, p)
         frame, moved = (
@@ -192,7 +194,8 @@ class Fitter:
             c = family.solve(values[:, :k], 8 * section.density.epsilon * scale)
         predicted, reach = family.predict(c, t)
         residual = values[:, k:] - values[:, :1] - predicted
-        tolerance = section.precision * (1 + sizes[:, k:] + sizes[:, :1] + reach * scale[:, None])
+        tolerance = 1 + sizes[:, k:] + sizes[:, :1] + reach * scale[:, None]
+        tolerance *= section.precision * np.maximum(family.blur(frame) / 100, 1)[:, None]
         tolerance = tolerance + 1e-6 * np.abs(predicted) * (reach > _FAR)
         if not family.gapless:
             residual = np.nan_to_num(residual, posinf=0, neginf=0)
@@ -204,7 +207,7 @@ class Fitter:
         centre, basis = frame[0][:, 0], frame[1][:, 0]
         x = np.hstack([centre[:, None], centre[:, None] + basis.mT])
         points = section.points(settings, x[:, :, None])
-        section.effort.spend(count(points) * (2 * section.density.cells + size * size / 20))
+        section.effort.spend(count(points) * (size + section.density.cells / 8 + size * size / 200))
         gradient = section.density.gradient(points, section.names, factor) or {}
         slopes = section.pack(gradient).reshape(count(settings), size + 1, size)
         bend = (slopes[:, :1] - slopes[:, 1:]) @ basis

@@ -19,7 +19,7 @@ from conjugacy.harness.derive.sections import Reading, Section, Tied
 
 _FEWEST_LABELS = 16
 _LARGEST_TABLE = 2e7
-_KEPT = 12
+_KEPT = 64
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class LabelTables:
         section, states, labels = self.section, self._states, self.labels
         x = np.broadcast_to(x, (len(states), x.shape[1], section.units, *section.event))
         uniform = np.repeat(states[:, None], labels, axis=1)
-        along = Section(section.density, [self.name], (), section.effort)
+        along = Section(section.density, [self.name], (), section.effort, section.factors)
         generic = dict(setting) | section.unpack(x[:1, -1])
         by_label = along.owners(generic, uniform[:1], uniform[None, 1:])
         each = repeated(take(setting, 0), len(states)) | along.unpack(uniform)

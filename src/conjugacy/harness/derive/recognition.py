@@ -76,8 +76,10 @@ def recognise(
 ) -> Recognised | Obstacle:
     """The first family that holds at all these settings. Several names make one normal block."""
     obstacles: list[Obstacle] = []
+    ties: list[Obstacle] = []
     for event, families in _candidates(density, names, settings):
         section = Section(density, names, event, effort)
+        settings = settings if section.given else take(settings, slice(1))
         bounds: Bounds | None = None
         try:
             for family in families:
@@ -93,14 +95,14 @@ def recognise(
                 obstacles.append(found)
         except Tied as tie:
             text = f"the term from {tie.factor} ties its components to one another"
-            obstacles.append(Obstacle(text, (tie.factor,)))
-    if not obstacles:
+            ties.append(Obstacle(text, (tie.factor,)))
+    if not obstacles + ties:
         return Obstacle("it has too many states, and no family that is known")
 
     def nearness(o: Obstacle) -> tuple[Any, ...]:
         return not o.diverges, len(o.factors) or math.inf, bool(set(o.factors) & set(names))
 
-    return min(obstacles, key=nearness)
+    return min(obstacles + ties, key=nearness)
 
 
 def _candidates(

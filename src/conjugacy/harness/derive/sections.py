@@ -6,7 +6,7 @@ the factor is *shared*, and they are probed one at a time.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,13 +42,13 @@ class Section:
     """The variables in `names`, laid end to end and cut into units of the shape `event`."""
 
     def __init__(
-        self, density: Density, names: Sequence[str], event: tuple[int, ...], effort: Effort
+        self, density: Density, names: Sequence[str], event: tuple[int, ...], effort: Effort, only: Collection[str] | None = None
     ) -> None:
         self.density, self.names, self.event, self.effort = density, tuple(names), event, effort
         self._sizes = [math.prod(density.shapes[name]) for name in names]
         self.size = sum(self._sizes)
         self.units = self.size // math.prod(event)
-        self.scopes = {f: scope for f, scope in density.scopes.items() if scope & set(names)}
+        self.scopes = {f: scope for f, scope in density.scopes.items() if scope & set(names) and (only is None or f in only)}
         self.factors = tuple(self.scopes)
         self.given = tuple(
             n for n in density.free if n not in names and any(n in s for s in self.scopes.values())
@@ -80,8 +80,9 @@ class Section:
     def elements(self, settings: Points, x: Any, factors: Sequence[str]) -> dict[str, Array]:
         """These factors' elements: (settings, probes, elements)."""
         points = self.points(settings, x)
-        self.effort.spend(_CALL + count(points) * self.density.cells)
         found = self._tolerantly(points, factors)
+        made = sum(found[f].size for f in factors)
+        self.effort.spend(_CALL + made + count(points) * self.density.cells / 16)
         return {f: found[f].reshape(count(settings), x.shape[1], -1) for f in factors}
 
     def _tolerantly(self, points: Points, factors: Sequence[str]) -> Mapping[str, Array]:
@@ -109,11 +110,11 @@ class Section:
             return self._summed(settings, x, dict.fromkeys(self.factors, 0))
         owners = dict(self._fixed_owners)
         if len(owners) < len(self.factors):
-            found = self.owners(settings, anchor, x[:, -2:])
+            found = self.owners(settings, anchor, x[:, -1 if x.dtype.kind == "f" else -2 :])
             owners = {**found, **owners}
             self._keep(found)
         readings = self._by_owner(settings, x, anchor, owners)
-        if self._drifting(readings):  # an element was still at two probes, and moved at another
+        if self._drifting(readings):  # an element was still at one probe, and moved at another
             owners = dict(self.owners(settings, anchor, x[:, :: -(-x.shape[1] // 64)]))
             self._keep(owners)
             readings = self._by_owner(settings, x, anchor, owners)

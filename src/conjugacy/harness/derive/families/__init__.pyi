@@ -9,3 +9,4 @@ from .scalar import VonMises as VonMises
 from .vector import Dirichlet as Dirichlet
 from .vector import NormalBlock as NormalBlock
 from .vector import Wishart as Wishart
+from .vector import inverse_root as inverse_root

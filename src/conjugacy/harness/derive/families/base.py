@@ -57,6 +57,10 @@ class Family(ABC):
     def frozen(self, p: Parameters, shape: tuple[int, ...]) -> Any:
         """The distribution of a variable of this shape, from the parameters at one setting."""
 
+    @abstractmethod
+    def draw(self, p: Parameters, rng: np.random.Generator) -> Any:
+        """One value of each unit at each setting."""
+
     def first_frame(self, x: Array, low: Array, high: Array) -> Frame:
         """A frame around possible values x. Only a `bounded` family is told its real bounds."""
         return ()
@@ -72,6 +76,10 @@ class Family(ABC):
     def leverage(self, frame: Frame, p: Parameters) -> Any:
         """By how much an error in the probes' log densities moves the log of the integral."""
         return 10.0
+
+    def blur(self, frame: Frame) -> Array:
+        """How many ulps of t one ulp of the variable's value may be."""
+        return np.ones((1, 1))
 
     def parameters(self, frame: Frame, c: Array) -> Parameters:
         """Under their usual names; NaN where the coefficients have no finite integral."""
@@ -131,6 +139,11 @@ class Univariate(Family):
     def moments(self, p: Parameters) -> tuple[Array, Array]:
         family, arguments = self.component(p)
         return family.stats(*arguments, moments="mv")
+
+    def draw(self, p: Parameters, rng: np.random.Generator) -> Any:
+        family, arguments = self.component(p)
+        shape = np.broadcast_shapes(*map(np.shape, arguments))
+        return np.reshape(family.rvs(*arguments, size=shape, random_state=rng), shape)
 
     def frozen(self, p: Parameters, shape: tuple[int, ...]) -> Any:
         family, arguments = self.component({k: v.reshape(shape)[()] for k, v in p.items()})

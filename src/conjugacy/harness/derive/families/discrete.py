@@ -73,6 +73,9 @@ class Finite(Family):
         centred = self._flat - (chances @ self._flat)[..., None, :]
         return (chances[..., None] * centred).mT @ centred
 
+    def draw(self, p: Parameters, rng: np.random.Generator) -> Any:
+        return self.nodes[Categorical(logits=p["logits"]).rvs(random_state=rng)]
+
     def shown(self, p: Parameters) -> Parameters:
         chances = np.exp(p["logits"])
         return {"p": chances[..., 1]} if self.name == "Bernoulli" else {"probs": chances}

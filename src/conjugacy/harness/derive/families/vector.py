@@ -50,7 +50,7 @@ def _listed(each: list[Any], shape: tuple[int, ...]) -> Any:
 class NormalBlock(Family):
     """x = centre + basis·t, and log p = bᵀt − tᵀAt/2. The coefficients are b, then A by rows.
 
-    The frame also holds log |basis|. The parameters hold a `root` C with CCᵀ the covariance.
+    The frame also holds log |basis| and its blur. The parameters hold a `root` C with CCᵀ the covariance.
     """
 
     name = "MultivariateNormal"
@@ -92,7 +92,10 @@ class NormalBlock(Family):
 
     def first_frame(self, x: Array, low: Array, high: Array) -> Frame:
         step = np.maximum(np.abs(x), 1.0)
-        return x, step[..., None] * np.eye(self.size), np.log(step).sum(axis=-1)
+        return x, step[..., None] * np.eye(self.size), np.log(step).sum(axis=-1), np.ones(x.shape[:2])
+
+    def blur(self, frame: Frame) -> Array:
+        return frame[3]
 
     def place(self, frame: Frame, t: Array) -> Array:
         return frame[0][:, None] + (t.swapaxes(1, 2) @ frame[1].mT).swapaxes(1, 2)
@@ -117,16 +120,20 @@ class NormalBlock(Family):
 
     def next_frame(self, frame: Frame, c: Array, p: Parameters) -> tuple[Frame, Any]:
         proper = np.isfinite(p["log_root"])
-        mean = np.where(proper[..., None], p["mean"], frame[0])
+        mean = np.where(np.isfinite(p["mean"]), p["mean"], frame[0])
         widen = np.maximum(4, (np.abs(mean) / np.sqrt(_squares(p["root"]))).max(axis=-1) / 8)
         basis, log_det = p["root"] * widen[..., None, None], p["log_root"]
         log_det = log_det + self.size * np.log(widen)
         log_det[~proper] = np.linalg.slogdet(basis[~proper])[1]
         steps = np.sqrt(np.einsum("...ii->...i", self.split(c)[1]))  # in sds, the others held
-        suits = (steps * p["spread"]).max(axis=-1) ** 2 < _WORST_CONDITION
+        skew = np.fmax((steps * p["spread"]).max(axis=-1), 1)
+        suits, blur = skew**2 < _WORST_CONDITION, frame[3] * skew
+        if (large := (blur > 1e3) & (frame[3] > 1)).any():  # the product is only a bound
+            rows = basis[large] / np.sqrt(_squares(basis[large]))[..., None]
+            blur[large] = 1 / np.linalg.svdvals(np.nan_to_num(rows))[..., -1]
         suits &= (widen < 30 * steps.min(axis=-1)) & (steps.max(axis=-1) < 1e3 * widen)
         near = p["distance"] < 30 * np.sqrt(self.size) + 1e-10 * widen
-        return (mean, basis, log_det), proper & suits & near
+        return (mean, basis, log_det, blur), proper & suits & near
 
     def log_mass(self, frame: Frame, c: Array, p: Parameters, at_origin: Array) -> Array:
         return at_origin + (p["distance"] ** 2 + self.size * np.log(2 * np.pi)) / 2 + p["log_root"]
@@ -147,6 +154,9 @@ class NormalBlock(Family):
 
     def component(self, p: Parameters) -> tuple[Any, tuple[Any, ...]]:
         return stats.norm, (p["mean"], np.sqrt(_squares(p["root"])))
+
+    def draw(self, p: Parameters, rng: np.random.Generator) -> Array:
+        return p["mean"] + np.matvec(p["root"], rng.normal(size=p["mean"].shape))
 
     def shown(self, p: Parameters) -> Parameters:
         return {"mean": p["mean"], "cov": self.covariance(p)}
@@ -200,6 +210,10 @@ class Dirichlet(Family):
     def covariance(self, p: Parameters) -> Array:
         mean, total = self.moments(p)[0][..., None], p["concentration"].sum(axis=-1)
         return (mean * np.eye(*self.event) - mean * mean.mT) / (total[..., None, None] + 1)
+
+    def draw(self, p: Parameters, rng: np.random.Generator) -> Array:
+        a = p["concentration"]  # Gamma(a) = Gamma(a + 1)·U^(1/a), which cannot underflow in logs
+        return special.softmax(np.log(rng.gamma(a + 1)) + np.log(rng.random(a.shape)) / a, axis=-1)
 
     def frozen(self, p: Parameters, shape: tuple[int, ...]) -> Any:
         a = p["concentration"].reshape(shape)
@@ -294,6 +308,13 @@ class Wishart(Family):
             plain = np.einsum("...ij,...kl->...ijkl", s, s)
             cov = (2 * plain + (m - 1) * crossed) / (m * (m - 1) ** 2 * (m - 3))
         return cov.reshape(*s.shape[:-2], self.size**2, -1)
+
+    def draw(self, p: Parameters, rng: np.random.Generator) -> Array:
+        squares = rng.chisquare(p["df"][..., None] - np.arange(self.size))
+        bartlett = np.tril(rng.normal(size=p["scale"].shape), -1)
+        bartlett += np.sqrt(squares)[..., None] * np.eye(self.size)
+        half = np.linalg.cholesky(self._signed(p["scale"])) @ bartlett
+        return self._signed(_symmetric(half @ half.mT))
 
     def frozen(self, p: Parameters, shape: tuple[int, ...]) -> Any:
         family = stats.wishart if self.sign > 0 else stats.invwishart

@@ -1,0 +1,115 @@
+"""The whole posterior, where it needs enumeration or quadrature."""
+
+import itertools
+
+import numpy as np
+import pymc as pm
+import pytest
+from numpy.testing import assert_allclose
+from scipy import integrate, special, stats
+
+from conjugacy import InputError, LogDensity, derive
+from tests.harness.derive import posteriors
+
+CASES = {
+    "eight schools": (posteriors.eight_schools, posteriors.eight_schools_by_quadrature),
+    "non-centred": (lambda: posteriors.eight_schools(False), posteriors.eight_schools_by_quadrature),
+    "two variances": (posteriors.two_variances, posteriors.two_variances_by_quadrature),
+    "change point": (posteriors.change_point, posteriors.change_point_by_quadrature),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_moments_and_evidence_agree_with_independent_quadrature(case):
+    derived, (log_evidence, moments) = derive(CASES[case][0]()), CASES[case][1]()
+    assert_allclose(derived.log_evidence, log_evidence, rtol=0, atol=1e-7)
+    for name, (mean, sd) in moments.items():
+        assert_allclose((derived.mean(name) - mean) / sd, 0, atol=1e-7)
+        assert_allclose(derived.sd(name), sd, rtol=1e-7)
+        assert_allclose(np.diag(derived.cov(name)), sd**2, rtol=2e-7)
+
+
+@pytest.mark.parametrize("name", ["between", "mu"])
+def test_a_marginal_is_a_whole_distribution(name):
+    marginal = derive(posteriors.two_variances()).marginal(name)
+    low, high = marginal.interval(0.8)
+    assert_allclose(integrate.fixed_quad(marginal.pdf, low, high, n=20)[0], 0.8, atol=1e-6)
+    assert stats.kstest(marginal.rvs(500, random_state=0), marginal.cdf).pvalue > 1e-4
+
+
+def test_a_small_network_is_enumerated():
+    with pm.Model(model=None) as model:
+        rain, hose = pm.Bernoulli("rain", 0.2), pm.Bernoulli("hose", 0.4, shape=2)
+        pm.Bernoulli("wet", 1 - 0.9 * 0.1**rain * 0.3 ** hose.sum(), observed=1)
+    states = np.array(list(itertools.product([0, 1], repeat=3)))
+    prior = stats.bernoulli.pmf(states, [0.2, 0.4, 0.4]).prod(axis=1)
+    joint = prior * (1 - 0.9 * 0.1 ** states[:, 0] * 0.3 ** states[:, 1:].sum(axis=1))
+    derived = derive(model)
+    assert_allclose(derived.log_evidence, np.log(joint.sum()), atol=1e-7)
+    assert_allclose(derived.cov("hose"), np.cov(states[:, 1:].T, aweights=joint, ddof=0), atol=1e-7)
+    assert_allclose(derived.marginal("rain").pmf(1), joint[4:].sum() / joint.sum(), atol=1e-7)
+
+
+def test_labels_are_summed_and_both_mirror_modes_are_found():
+    y = np.random.default_rng(0).normal(size=80) + np.tile([-4.0, 5.0], 40)
+    with pm.Model(model=None) as model:
+        mu = pm.Normal("mu", 0, 10, shape=2, initval=[-1, 1])
+        pm.Normal("y", mu[pm.Bernoulli("z", 0.5, shape=80)], 1, observed=y)
+    derived = derive(model)
+    assert_allclose(derived.mean("z"), 0.5, atol=1e-6)
+    assert_allclose(derived.mean("mu"), y.mean(), atol=1e-3)
+
+
+def test_a_logistic_regression_of_two_coefficients_goes_to_quadrature():
+    x, y = np.linspace(-2, 3, 12), np.array([0, 0, 1, 0, 0, 1, 0, 1, 1, 1, 0, 1])
+    with pm.Model(model=None) as model:
+        w = pm.Normal("w", 0, 2, shape=2)
+        pm.Bernoulli("y", logit_p=w[0] + w[1] * x, observed=y)
+    grid = np.stack(np.meshgrid(*[np.linspace(-12, 12, 301)] * 2), axis=-1).reshape(-1, 2)
+    likelihood = special.expit((2 * y - 1) * (grid[:, :1] + grid[:, 1:] * x)).prod(axis=1)
+    weights = likelihood * stats.norm.pdf(grid, 0, 2).prod(axis=1)
+    assert_allclose(derive(model).cov("w"), np.cov(grid.T, aweights=weights, ddof=0), rtol=1e-8)
+
+
+def test_a_function_is_derived_as_a_model_is():
+    def log_joint(mu, s2):
+        return -3.5 * np.log(s2) - (3 + 2 * (mu - 1) ** 2) / s2
+
+    derived = derive(LogDensity(log_joint, {"mu": 0.0, "s2": 1.0}, {"s2": (0, np.inf)}))
+    x = np.array([0.0, 1.5, 9.0])
+    assert_allclose(derived.marginal("s2").logpdf(x + 1), stats.invgamma.logpdf(x + 1, 2, 0, 3), atol=1e-9)
+    assert_allclose(derived.marginal("mu").logpdf(x), stats.t.logpdf(x, 4, 1, 0.375**0.5), atol=1e-9)
+
+
+def test_a_moment_that_does_not_exist_is_not_a_number():
+    with pm.Model(model=None) as model:
+        pm.StudentT("a", 2, mu=3)
+    with pm.Model(model=None) as other:
+        pm.HalfCauchy("b", 1)
+    derived = derive(model)
+    assert_allclose(derived.mean("a"), 3, rtol=1e-7)
+    assert not np.isfinite([derived.sd("a"), derive(other).mean("b"), derive(other).sd("b")]).any()
+
+
+def test_a_model_out_of_reach_says_why():
+    X = np.random.default_rng(0).normal(size=(9, 3))
+    with pm.Model(model=None) as model:
+        pm.Bernoulli("y", logit_p=X @ pm.Normal("w", shape=3), observed=X[:, 0] > 0)
+    derived = derive(model)
+    assert (derived.log_evidence, derived.to_dict()["posterior"]) == (None, None)
+    with pytest.raises(InputError, match="w has no known family, as the term from y is not"):
+        derived.mean("w")
+
+
+def test_an_improper_posterior_is_seen_to_diverge():
+    with pm.Model(model=None) as model:
+        tau = pm.HalfFlat("tau")
+        pm.Potential("prior", -pm.math.log(tau))
+        theta = pm.Normal("theta", pm.Flat("mu"), tau, shape=8)
+        pm.Normal("y", theta, posteriors.ERRORS / 10, observed=posteriors.EFFECTS)
+    assert derive(model).why_not == "the integral over tau (towards 0) is infinite"
+
+
+def test_a_conditional_needs_its_neighbours():
+    with pytest.raises(InputError, match="needs tau in at="):
+        derive(posteriors.eight_schools()).conditional("theta", {"mu": 1.0})
