@@ -40,7 +40,11 @@ def eight_schools_by_quadrature():
     def integrand(tau):
         prior = 25 + np.diag([0, *[tau**2] * 8])
         log_mass, mean, square = _gaussian(prior, np.eye(9)[1:], ERRORS**2, EFFECTS)
-        return np.exp(log_mass) * stats.halfcauchy.pdf(tau, scale=5) * np.r_[1, tau, mean, tau**2, square]
+        return (
+            np.exp(log_mass)
+            * stats.halfcauchy.pdf(tau, scale=5)
+            * np.r_[1, tau, mean, tau**2, square]
+        )
 
     sums = integrate.quad_vec(integrand, 0, 3000, epsabs=0, epsrel=1e-12, points=[5, 20, 100])[0]
     return _summary(sums, ["tau", "mu", "theta"], [1, 1, 8])

@@ -13,7 +13,10 @@ from tests.harness.derive import posteriors
 
 CASES = {
     "eight schools": (posteriors.eight_schools, posteriors.eight_schools_by_quadrature),
-    "non-centred": (lambda: posteriors.eight_schools(False), posteriors.eight_schools_by_quadrature),
+    "non-centred": (
+        lambda: posteriors.eight_schools(False),
+        posteriors.eight_schools_by_quadrature,
+    ),
     "two variances": (posteriors.two_variances, posteriors.two_variances_by_quadrature),
     "change point": (posteriors.change_point, posteriors.change_point_by_quadrature),
 }
@@ -77,8 +80,12 @@ def test_a_function_is_derived_as_a_model_is():
 
     derived = derive(LogDensity(log_joint, {"mu": 0.0, "s2": 1.0}, {"s2": (0, np.inf)}))
     x = np.array([0.0, 1.5, 9.0])
-    assert_allclose(derived.marginal("s2").logpdf(x + 1), stats.invgamma.logpdf(x + 1, 2, 0, 3), atol=1e-9)
-    assert_allclose(derived.marginal("mu").logpdf(x), stats.t.logpdf(x, 4, 1, 0.375**0.5), atol=1e-9)
+    assert_allclose(
+        derived.marginal("s2").logpdf(x + 1), stats.invgamma.logpdf(x + 1, 2, 0, 3), atol=1e-9
+    )
+    assert_allclose(
+        derived.marginal("mu").logpdf(x), stats.t.logpdf(x, 4, 1, 0.375**0.5), atol=1e-9
+    )
 
 
 def test_a_moment_that_does_not_exist_is_not_a_number():

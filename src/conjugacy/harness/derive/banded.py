@@ -54,18 +54,26 @@ class Band:
         self.footprint = len(self._back) * (width + len(border) + 2)
 
     def solve(self, weights: Array, variances: bool) -> Solved:
-        band, sides, corner = (np.tensordot(weights, a, 1) for a in (self._band, self._sides, self._corner))
+        band, sides, corner = (
+            np.tensordot(weights, a, 1) for a in (self._band, self._sides, self._corner)
+        )
         lower, failed = self._factorised(band)
         sides[failed] = 0
         flat = lower.reshape(-1, self._width + 1).T
-        solved = lapack.dpbtrs(flat, sides.reshape(flat.shape[1], -1), lower=1)[0].reshape(sides.shape)
+        solved = lapack.dpbtrs(flat, sides.reshape(flat.shape[1], -1), lower=1)[0].reshape(
+            sides.shape
+        )
         links, own = solved[..., :-1], solved[..., -1]
         schur = np.nan_to_num(corner - sides[..., :-1].mT @ solved)
         schur[failed, :, :-1] = np.eye(schur.shape[1])
         root, log_root = inverse_root(schur[..., :-1])
         away = np.matvec(root.mT, schur[..., -1])
         border_mean, border_var = np.matvec(root, away), (root**2).sum(axis=-1)
-        var = self._inverse_diagonal(lower) + ((links @ root) ** 2).sum(axis=-1) if variances else own * np.nan
+        var = (
+            self._inverse_diagonal(lower) + ((links @ root) ** 2).sum(axis=-1)
+            if variances
+            else own * np.nan
+        )
         pivots = lower[..., 0] ** 2
         return Solved(
             np.where(failed, np.nan, np.log(pivots).sum(axis=1) - 2 * log_root),

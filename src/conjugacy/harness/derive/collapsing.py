@@ -225,7 +225,8 @@ def _reading(density: Density, name: str) -> frozenset[str]:
 
 def _in_order_of_trial(density: Density) -> list[str]:
     """Children before their parents, and continuous variables before discrete ones."""
-    return sorted(density.free[::-1], key=lambda name: name in density.discrete)
+    children_first = density.free[::-1]
+    return sorted(children_first, key=lambda name: name in density.discrete)
 
 
 def normal_blocks(

@@ -84,7 +84,9 @@ class Derivation:
         """
         density = self.density
         require_known(name, density.free, "conditional names", "free variable")
-        values = {n: _fitting(n, v, density) for n, v in by_name(at, "at").items() if n in density.free}
+        values = {
+            n: _fitting(n, v, density) for n, v in by_name(at, "at").items() if n in density.free
+        }
         needed = {n for scope in density.scopes.values() if name in scope for n in scope}
         if missing := [n for n in density.free if n in needed - {name, *values}]:
             raise InputError(f"The conditional of '{name}' needs {', '.join(missing)} in at=.")
@@ -209,7 +211,9 @@ def _fitting(name: str, value: Any, density: Density) -> Any:
     try:
         array = np.broadcast_to(np.asarray(value, float), density.shapes[name])
     except (TypeError, ValueError) as error:
-        raise InputError(f"at['{name}'] must be numbers of shape {density.shapes[name]}.") from error
+        raise InputError(
+            f"at['{name}'] must be numbers of shape {density.shapes[name]}."
+        ) from error
     if not np.isfinite(array).all():
         raise InputError(f"at['{name}'] holds NaN or infinity.")
     if name in density.discrete and (array != np.round(array)).any():

@@ -68,6 +68,7 @@ class Fitter:
         self.section, self.family = section, family
         self._frame: Frame | None = None  # one that suited a recent setting, to start from
         self._tables = LabelTables(section)
+        self._last: dict[str, tuple[list[Any], Any]] = {}  # each factor's latest gradients
 
     @cached_property
     def by_gradient(self) -> bool:
@@ -160,7 +161,11 @@ class Fitter:
         masses = family.log_mass(frame, c, p, origin[:, :-1])
         log_mass = np.where(fits[:, None], np.hstack([masses, origin[:, -1:]]), np.nan)
         log_mass[(origin[:, : None if family.gapless else 0] == -np.inf).any(axis=1)] = -np.inf
-        weight = family.leverage(frame, p) * family.blur(frame) * scale if family.gapless else np.abs(masses)
+        weight = (
+            family.leverage(frame, p) * family.blur(frame) * scale
+            if family.gapless
+            else np.abs(masses)
+        )
         magnitude = weight.sum(axis=1) + origin_size[:, 0 if family.gapless else -1 :].sum(axis=1)
         moved, suits = family.next_frame(frame, c, p)
         frame, moved = (
@@ -205,6 +210,10 @@ class Fitter:
     def _from_gradients(self, factor: str, settings: Points, frame: Frame) -> Array:
         section, size = self.section, self.section.size
         centre, basis = frame[0][:, 0], frame[1][:, 0]
+        asked = [centre, basis, *(settings[name] for name in section.given)]
+        before, answer = self._last.get(factor, ([], None))
+        if before and all(map(np.array_equal, asked, before)):
+            return answer
         x = np.hstack([centre[:, None], centre[:, None] + basis.mT])
         points = section.points(settings, x[:, :, None])
         section.effort.spend(count(points) * (size + section.density.cells / 8 + size * size / 200))
@@ -212,7 +221,8 @@ class Fitter:
         slopes = section.pack(gradient).reshape(count(settings), size + 1, size)
         bend = (slopes[:, :1] - slopes[:, 1:]) @ basis
         parts = [slopes[:, :1] @ basis, ((bend + bend.mT) / 2).reshape(len(bend), 1, -1)]
-        return np.concatenate(parts, axis=-1)
+        self._last[factor] = asked, np.concatenate(parts, axis=-1)
+        return self._last[factor][1]
 
 
 def misfits(terms: Mapping[str, Term]) -> tuple[list[str], Any]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.density import Density, Points, count, join, repeated, take
-from conjugacy.harness.derive.stages import Stage
 from conjugacy.harness.derive.effort import VALUES_AT_ONCE, Effort, OutOfReach
 from conjugacy.harness.derive.families import Parameters
 from conjugacy.harness.derive.nodes import Integral
 from conjugacy.harness.derive.planning import plan
 from conjugacy.harness.derive.recognition import generic_settings
 from conjugacy.harness.derive.sections import pieces
+from conjugacy.harness.derive.stages import Stage
 
 _WEIGHTLESS = 1e-9
 _MOST_KEPT = 3e7  # numbers, of one stage's parameters at all the nodes
@@ -101,14 +101,18 @@ class Integration:
         if weights[~fit.proper].sum() > _WEIGHTLESS or self.parents(stage):
             raise OutOfReach(f"The moments of {stage.section.names[0]} cannot be computed.")
         spare = stage.fit(take(self.nodes.points, [self.heaviest])).parameters
-        return take(join([spare, fit.parameters]), np.where(fit.proper, 1 + np.arange(len(weights)), 0))
+        return take(
+            join([spare, fit.parameters]), np.where(fit.proper, 1 + np.arange(len(weights)), 0)
+        )
 
     def parameters_at(self, stage: Stage, nodes: Any) -> Parameters:
         """The same at some of the nodes, in rising order, for a stage with no parent."""
         if self.size * stage.fitter.footprint > _MOST_KEPT:
             return self._fitted(stage, take(self.nodes.points, nodes), self.nodes.weights[0, nodes])
         runs = list(self.parameters(stage))
-        return join([take(p, nodes[(r.start <= nodes) & (nodes < r.stop)] - r.start) for r, p in runs])
+        return join(
+            [take(p, nodes[(r.start <= nodes) & (nodes < r.stop)] - r.start) for r, p in runs]
+        )
 
     def _standing_in(self, stage: Stage, parent: Stage, points: Points) -> dict[str, Any]:
         """A value of the parent at which the child has the moments that it has on average.

@@ -43,7 +43,9 @@ class Pushed(Mixture):
         self._value, self._noise = value, noise
         self._stages = [stage for stage in whole.rest.stages if self._reads(stage.section.names)]
         for stage in self._stages:
-            if stage.fitter.family.name not in ("Normal", "MultivariateNormal") or whole.parents(stage):
+            if stage.fitter.family.name not in ("Normal", "MultivariateNormal") or whole.parents(
+                stage
+            ):
                 raise NotLinear(f"{name} depends on {stage.section.names[0]}, which is not normal.")
         self._width = sum(stage.section.size for stage in self._stages)
         self._kept: list[tuple[slice, Array, Array, Array]] | None = None
@@ -132,7 +134,9 @@ class Pushed(Mixture):
 
     def component_log_density(self, x: Any) -> Estimate:
         parts = self._standardised(x)
-        return self.averaged((r, -z * z / 2 - np.log(sd * np.sqrt(2 * np.pi))) for r, z, sd in parts)
+        return self.averaged(
+            (r, -z * z / 2 - np.log(sd * np.sqrt(2 * np.pi))) for r, z, sd in parts
+        )
 
     def _cdf(self, x: Any) -> Array:
         parts = self._standardised(x)

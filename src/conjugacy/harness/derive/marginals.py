@@ -120,11 +120,15 @@ class Scalars(_OnNodes):
         lines = np.empty((len(u), len(t), 2))
         lines[..., i] = u[:, None]
         lines[..., j] = (mean[j] + slope * (u - mean[i]))[:, None] + sd * 2 * np.sinh(t / 2)
-        heights = integral(lines.reshape(-1, 2)).reshape(len(u), -1) + np.log(sd * np.cosh(t / 2) / 4)
+        heights = integral(lines.reshape(-1, 2)).reshape(len(u), -1) + np.log(
+            sd * np.cosh(t / 2) / 4
+        )
         known = ~np.isnan(heights)
         edge = ~(np.roll(known, 1, axis=1) & np.roll(known, -1, axis=1)) | (np.abs(t) == t[-1])
         rules = np.broadcast_arrays(1, 2 * (np.arange(len(t)) % 2), 1 + 30 * edge)
-        found = Estimate.of(special.logsumexp(np.where(known, heights, -np.inf), 2, np.array(rules)))
+        found = Estimate.of(
+            special.logsumexp(np.where(known, heights, -np.inf), 2, np.array(rules))
+        )
         return Estimate(found.value - nodes.log_mass, found.error + nodes.error)
 
     def _inside(self, axes: list[int], x: Any) -> tuple[Array, Array, Any]:
@@ -170,7 +174,9 @@ class Scalars(_OnNodes):
 
     def _cdf(self, x: Any) -> Array:
         axes, found = [self.whole.integral.axes[i] for i in self._axes], []
-        for axis, table, column in zip(axes, self._tables, np.reshape(x, (len(x), -1)).T, strict=True):
+        for axis, table, column in zip(
+            axes, self._tables, np.reshape(x, (len(x), -1)).T, strict=True
+        ):
             found.append(np.interp(axis.coordinate(np.clip(column, axis.low, axis.high)), *table))
         return np.stack(found, axis=1)
 
@@ -198,7 +204,10 @@ class Conjugate(_OfVariable):
         """In runs so short that `width` numbers for each node fit in one array."""
         for rows, p in self.whole.parameters(self.stage):
             for some in pieces(count(p), VALUES_AT_ONCE // max(width, 1)):
-                yield slice(rows.start + some.start, min(rows.start + some.stop, rows.stop)), take(p, some)
+                yield (
+                    slice(rows.start + some.start, min(rows.start + some.stop, rows.stop)),
+                    take(p, some),
+                )
 
     def _moments_by_node(self) -> Iterator[tuple[slice, Array, Array]]:
         if (sparse := self.whole.sparse_moments(self.stage)) is not None:
@@ -219,7 +228,9 @@ class Conjugate(_OfVariable):
         if self._nested:
             return self._in_another_order(x)
         if not self._alone:
-            return Pushed(self.whole, self.name, self.shape, lambda at: at[self.name]).log_density(x)
+            return Pushed(self.whole, self.name, self.shape, lambda at: at[self.name]).log_density(
+                x
+            )
         units = np.reshape(x, (len(x), 1, self.stage.section.units, *self.family.event))
         return self.averaged(
             (rows, self.family.log_density(p, units).sum(axis=-1).T)

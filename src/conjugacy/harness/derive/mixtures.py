@@ -50,7 +50,9 @@ class Mixture(ABC):
 
     batched = True
 
-    def __init__(self, whole: Integration, name: str, shape: tuple[int, ...], discrete: bool) -> None:
+    def __init__(
+        self, whole: Integration, name: str, shape: tuple[int, ...], discrete: bool
+    ) -> None:
         self.whole, self.name, self.shape, self.discrete = whole, name, shape, discrete
         self.size = math.prod(shape)
         self.weights = whole.nodes.weights
@@ -117,7 +119,9 @@ class Mixture(ABC):
         unknown = np.where(spread.error > 0.3 * spread.value, np.inf, np.nan)
         return MeanAndVariance(
             Estimate(np.where(mean.error > rough * width, np.nan, centre + mean.value), mean.error),
-            Estimate(np.where(spread.error > rough * spread.value, unknown, spread.value), spread.error),
+            Estimate(
+                np.where(spread.error > rough * spread.value, unknown, spread.value), spread.error
+            ),
             centre,
             width,
         )
@@ -126,12 +130,19 @@ class Mixture(ABC):
     def covariance(self) -> Estimate:
         """Between the flattened components."""
         if self.size > LARGEST_COVARIANCE:
-            raise OutOfReach(f"A covariance may have {LARGEST_COVARIANCE:,} rows, not {self.size:,}.")
+            raise OutOfReach(
+                f"A covariance may have {LARGEST_COVARIANCE:,} rows, not {self.size:,}."
+            )
         away = self._by_node[0] - self.moments.mean.value
-        between = np.array([(away.T * w) @ away - np.outer(w @ away, w @ away) for w in self.weights])
+        between = np.array(
+            [(away.T * w) @ away - np.outer(w @ away, w @ away) for w in self.weights]
+        )
         found, var = Estimate.of(between + self._average_covariance()), self.moments.var.value
         known = np.isfinite(var) & np.isfinite(var)[:, None]
-        return Estimate(np.where(known, found.value, np.diag(var) + np.where(np.eye(self.size), 0, np.nan)), found.error)
+        return Estimate(
+            np.where(known, found.value, np.diag(var) + np.where(np.eye(self.size), 0, np.nan)),
+            found.error,
+        )
 
     def _values(self, x: Any) -> tuple[Any, tuple[int, ...]]:
         x = np.broadcast_to(x, np.broadcast_shapes(np.shape(x), self.shape))

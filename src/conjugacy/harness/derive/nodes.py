@@ -1,5 +1,6 @@
 """A density of a few states and scalars, as weighted points."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -48,7 +49,9 @@ class Axis:
     def coordinate(self, x: Array) -> Array:
         if self.is_open:
             return x
-        above, below = (np.log(np.where(np.isinf(gap), 1, gap)) for gap in (x - self.low, self.high - x))
+        above, below = (
+            np.log(np.where(np.isinf(gap), 1, gap)) for gap in (x - self.low, self.high - x)
+        )
         return below if self.low == -np.inf else above - below
 
     def of(self, points: Points) -> Array:
@@ -102,7 +105,7 @@ class Integral:
         """log p, and its rounding error. Too much work is refused after a small part of it."""
         n, parts = count(points), []
         ends = [0, *range(256, n, max(256, VALUES_AT_ONCE // self.density.cells)), n]
-        for start, stop in zip(ends, ends[1:], strict=False):
+        for start, stop in itertools.pairwise(ends):
             spent = self.effort.spent
             self.effort.spend((stop - start) * (len(self.density.free) + self.density.cells / 16))
             parts.append(self.density.logp_and_magnitude(take(points, slice(start, stop))))
@@ -117,7 +120,10 @@ class Integral:
             raise OutOfReach("it has too many states for each to have a quadrature")
         points, slope = self.points(u)
         logp, noise = (a.reshape(len(u), -1) for a in self.evaluate(points))
-        logp = np.where((noise > 0.1) & (noise > 1e-6 * np.abs(logp)) & (logp > -np.inf), np.nan, logp)
+        logp = np.where(
+            (noise > 0.1) & (noise > 1e-6 * np.abs(logp)) & (logp > -np.inf), np.nan, logp
+        )
+        logp[logp == np.inf] = np.nan
         self._seen |= {row.tobytes(): pair for row, *pair in zip(u, logp, noise, strict=True)}  # type: ignore[misc]
         return special.logsumexp(logp, axis=1) + slope
 
@@ -151,7 +157,9 @@ class Integral:
         if not error < 1e-3 + 10 * rounding:
             raise OutOfReach("the density's tails are too long for the quadrature")
         log_mass = float(heights.max() + np.log(totals[0]))
-        found = Nodes(take(points, kept), rules / totals[:, None], logp[kept], log_mass, error, rounding)
+        found = Nodes(
+            take(points, kept), rules / totals[:, None], logp[kept], log_mass, error, rounding
+        )
         self._require_fixed_bounds(found)
         return found
 
@@ -182,12 +190,18 @@ class Integral:
             unit = max(abs(top.at[i]) / 4, 3 * np.linalg.norm(top.root[i])) if axis.is_open else 1
             line = top.at + np.outer(unit * steps, np.eye(len(self.axes))[i])
             heights = self(line)
-            hills = 1 + np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:]))
+            hills = 1 + np.flatnonzero(
+                (heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:])
+            )
             starts += [line[k] for k in hills if k != len(steps) // 2]
-        if any(axis.is_open for axis in self.axes) or len(self.axes) > 1:
-            if self._cost * self.size < _CHEAP:
-                rng = np.random.default_rng(0)
-                starts += [*self._coordinates(self.density.scattered(6, rng)), top.at[::-1], -top.at]
+        roomy = any(axis.is_open for axis in self.axes) or len(self.axes) > 1
+        if roomy and self._cost * self.size < _CHEAP:
+            rng = np.random.default_rng(0)
+            starts += [
+                *self._coordinates(self.density.scattered(6, rng)),
+                top.at[::-1],
+                -top.at,
+            ]
         return np.array(starts)
 
     def _look_along_tails(self, top: Peak, start: Array) -> None:
@@ -201,7 +215,9 @@ class Integral:
         folds, falling = np.arange(6.0, 31.0, 3.0), []
         for ray in (sign * ray for ray in rays if ray.any() for sign in (1, -1)):
             straight = is_open[np.abs(ray).argmax()]
-            line = origin + np.outer(np.exp(folds) * (1 + np.abs(origin).max()) if straight else folds, ray)
+            line = origin + np.outer(
+                np.exp(folds) * (1 + np.abs(origin).max()) if straight else folds, ray
+            )
             heights = self(line) + straight * folds
             noise = np.array([self._seen[row.tobytes()][1].max() for row in line])
             sharp = heights[(heights == -np.inf) | (noise < 1e-4 + 1e-6 * np.abs(heights))]
@@ -234,13 +250,17 @@ class Integral:
 
     def _require_fixed_bounds(self, nodes: Nodes) -> None:
         """The bounds were found at one setting; there must be no mass past them at others."""
-        rows = np.random.default_rng(0).choice(len(nodes.logp), 24, p=nodes.weights[0] ** 0.3 / (nodes.weights[0] ** 0.3).sum())
+        rows = np.random.default_rng(0).choice(
+            len(nodes.logp), 24, p=nodes.weights[0] ** 0.3 / (nodes.weights[0] ** 0.3).sum()
+        )
         some = self.density.completed(take(nodes.points, rows))
         for axis in self.axes:
             for end, side in ((axis.low, -1), (axis.high, 1)):
                 if math.isinf(end) or end == 0 or axis.name in self.density.circular:
                     continue
-                past = _with(some, axis.name, axis.index, np.full(len(rows), end + side * 1e-9 * abs(end)))
+                past = _with(
+                    some, axis.name, axis.index, np.full(len(rows), end + side * 1e-9 * abs(end))
+                )
                 if (self.density.logp(past) > nodes.logp.max() - 40).any():
                     raise OutOfReach(f"the bounds of {axis.name} depend on other variables")
 

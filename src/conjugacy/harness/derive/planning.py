@@ -15,13 +15,16 @@ class Diverges(OutOfReach):
     """The posterior's integral is infinite, so there is no posterior."""
 
 
-def plan(density: Density, settings: Points, effort: Effort, keep: Collection[str] = ()) -> Collapsed:
+def plan(
+    density: Density, settings: Points, effort: Effort, keep: Collection[str] = ()
+) -> Collapsed:
     """A density of finitely many states and at most two scalars, among which are those in `keep`.
 
     Large variables are tried first, so that a model out of reach is given up on early.
     """
     sizes = {name: math.prod(density.shapes[name]) for name in density.free}
-    order = [n for n in sorted(density.free[::-1], key=lambda n: -sizes[n]) if n not in keep]
+    order = [name for name in reversed(density.free) if name not in keep]
+    order.sort(key=lambda name: -sizes[name])
     smooth = [name for name in density.free if name not in density.discrete]
     result, stuck = Collapsed(density), dict.fromkeys(set(keep) & set(smooth), "")
 
@@ -45,13 +48,15 @@ def plan(density: Density, settings: Points, effort: Effort, keep: Collection[st
     # Labels that are too many to list have to be summed before anything ties them together.
     most = _FEW_STATES if sum(sizes[n] for n in smooth) <= MOST_SCALARS and smooth else MOST_STATES
     for name in (n for n in order if n in density.discrete):
-        if _log_states(result) > math.log(most) and (obstacle := remove([name])):
-            if name not in density.ranges or _log_states(density, [name]) > math.log(MOST_STATES):
-                raise OutOfReach(f"{name} has more than {MOST_STATES:,} states, and {obstacle.text}")
+        obstacle = remove([name]) if _log_states(result) > math.log(most) else None
+        if obstacle and _log_states(density, [name]) > math.log(MOST_STATES):
+            raise OutOfReach(f"{name} has more than {MOST_STATES:,} states, and {obstacle.text}")
     if _log_states(result) > math.log(MOST_STATES):
         raise OutOfReach(f"its discrete variables have more than {MOST_STATES:,} states")
 
-    untouched = [name for name in order if name in smooth and not _is_nested(result, name, settings)]
+    untouched = [
+        name for name in order if name in smooth and not _is_nested(result, name, settings)
+    ]
     normal = normal_blocks(density, untouched, settings, effort)
     others = [[n] for n in order if n in smooth and not any(n in block for block in normal)]
     if normal and sum(sizes[n] for (n,) in others) > MOST_SCALARS:  # a large block is dear to fit

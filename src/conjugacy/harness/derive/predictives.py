@@ -58,7 +58,9 @@ class EvidenceRatio(Mixture):
     def is_normal(self) -> bool:
         """Whether the likelihood is the normal density with its own mean and variance."""
         points = self.whole.settings
-        moments = None if self.discrete or self.event else self.likelihood.moments(points, self.size)
+        moments = (
+            None if self.discrete or self.event else self.likelihood.moments(points, self.size)
+        )
         if moments is None:
             return False
         mean, var = np.broadcast_arrays(*moments)
@@ -118,7 +120,9 @@ class EvidenceRatio(Mixture):
         for rows in pieces(whole.size, 20_000 // cases):
             at = np.arange(whole.size)[rows]
             points = take(nodes.points, np.repeat(at, cases))
-            logp, size = density.logp_and_magnitude(points | {_CASE: np.arange(count(points)) % cases})
+            logp, size = density.logp_and_magnitude(
+                points | {_CASE: np.arange(count(points)) % cases}
+            )
             logs.append((rows, logp.reshape(len(at), -1) - nodes.logp[rows, None]))
             noise += self.weights[0, rows] @ np.nan_to_num(size, posinf=0.0).reshape(len(at), -1)
         found = self.averaged(logs)
@@ -179,7 +183,9 @@ class _WithNewValues(Density):
             first, back = _distinct(own, self.model.free)
             logp = self._of.likelihood.logpdf(take(own, first), self._values[i])
             logp = logp.reshape(len(first), -1)
-            found[value == i] = logp[back, row[value == i]] if self.width > 1 else logp.sum(axis=1)[back]
+            found[value == i] = (
+                logp[back, row[value == i]] if self.width > 1 else logp.sum(axis=1)[back]
+            )
         return found
 
 

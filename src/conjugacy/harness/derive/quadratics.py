@@ -20,6 +20,7 @@ from conjugacy.harness.derive.fitting import Fit, Fitter
 _MOST_FORMS = 5  # for one factor
 _SPARE_PROBES = 3  # more than there are forms, so that the weights are confirmed
 _WIDER = 300.0  # steps this much wider make a form outweigh its factor's constants
+_WORST_INFLATION = 1e13
 _SMALLEST_BAND = 40  # components; a smaller block is factorised whole
 
 
@@ -52,7 +53,11 @@ class Quadratics:
         self.given_up = not fit.proper[0]
         if self.given_up:
             return
-        (_, basis, log_basis, blur), mean, size = fit.frame, fit.parameters["mean"], self.family.size
+        (_, basis, log_basis, blur), mean, size = (
+            fit.frame,
+            fit.parameters["mean"],
+            self.family.size,
+        )
         if size >= _SMALLEST_BAND:  # along the variables' own axes, zeros stay zeros
             step = np.linalg.norm(basis, axis=-1)
             basis, log_basis = step[..., None] * np.eye(size), np.log(step).sum(axis=-1)
@@ -73,13 +78,20 @@ class Quadratics:
     def _weighed(self, settings: Points) -> _Weights:
         while True:
             k = max(map(len, self._forms.values())) + _SPARE_PROBES
-            readings = self.section.read(settings, self.family.place(self._frame, self._probes[:, : k + 1]))
+            readings = self.section.read(
+                settings, self.family.place(self._frame, self._probes[:, : k + 1])
+            )
             weights, misses = [], {}
             for f, reading in readings.items():
                 values, sizes = reading.values[..., 0], reading.sizes[..., 0].max(axis=1)
                 change, forms = values[:, 1:] - values[:, :1], self._at_probes[f][:, :k]
                 norms = np.abs(forms).max(axis=1) + 1e-300
-                w = change @ np.linalg.pinv(forms / norms[:, None], rcond=1e-14) / norms
+                known = np.isfinite(change).all(axis=1, keepdims=True)
+                w = (
+                    np.linalg.lstsq(forms.T / norms, np.where(known, change, 0).T, 1e-14)[0].T
+                    / norms
+                )
+                w = np.where(known, w, np.nan)
                 misses[f] = np.abs(change - w @ forms).max(axis=1) / (1 + sizes + np.abs(w) @ norms)
                 weights.append(w)
             limit = self.section.precision / 30 * max(1, self._frame[3].item())
@@ -90,12 +102,15 @@ class Quadratics:
             if not odd or self.given_up:
                 origin = sum(r.values[:, 0, 0] for r in readings.values())
                 size = sum(r.sizes[:, 0, 0] for r in readings.values())
-                return _Weights(np.where(worst[:, None] > limit, np.nan, np.hstack(weights)), origin, size)  # type: ignore[arg-type]
+                return _Weights(
+                    np.where(worst[:, None] > limit, np.nan, np.hstack(weights)), origin, size
+                )  # type: ignore[arg-type]
             self._add(take(settings, [row]), odd)
 
-    def _diagonal_sizes(self, weights: Array) -> Array:
-        """Σ|terms| of each diagonal entry of the precision."""
-        return np.abs(weights) @ np.abs(np.einsum("fii->fi", self.family.split(self._stacked)[1]))
+    def _inflation(self, weights: Array, squares: Array) -> Array:
+        """Rounding the precision's entries moves log p by ε times this, where t² is `squares`."""
+        diagonals = np.einsum("fii->fi", self.family.split(self._stacked)[1])
+        return np.vecdot(np.abs(weights) @ np.abs(diagonals), squares)
 
     def fit(self, settings: Points) -> Fit:
         found, n = self._weighed(settings), count(settings)
@@ -104,10 +119,13 @@ class Quadratics:
         c = (np.where(fits[:, None], found.weights, 1.0) @ self._stacked)[:, None]
         p = self.family.parameters(self._frame, c)
         mass = self.family.log_mass(self._frame, c, p, found.origin[:, None])
-        inflation = (self._diagonal_sizes(found.weights) * p["spread"][:, 0] ** 2).sum(axis=1)
-        magnitude = _magnitude(found.size, inflation * self._frame[3].item(), p["distance"][:, 0])
+        inflation = self._inflation(found.weights, p["spread"][:, 0] ** 2) * self._frame[3].item()
+        magnitude = found.size + inflation * (4 + p["distance"][:, 0] ** 2)
+        fits &= inflation < _WORST_INFLATION
         frame = tuple(np.broadcast_to(part, (n, *part.shape[1:])) for part in self._frame)
-        return Fit(frame, p, np.where(fits[:, None], np.c_[mass, np.zeros(n)], np.nan), magnitude, fits)
+        return Fit(
+            frame, p, np.where(fits[:, None], np.c_[mass, np.zeros(n)], np.nan), magnitude, fits
+        )
 
     @property
     def band(self) -> Band | None:
@@ -125,12 +143,9 @@ class Quadratics:
         solved: Solved = self.band.solve(found.weights, variances)
         (centre, basis, log_basis, _), size = self._frame, self.family.size
         gain = solved.distance**2 + size * np.log(2 * np.pi) - solved.log_det
-        inflation = (self._diagonal_sizes(found.weights) / solved.pivots).sum(axis=1)
+        inflation = self._inflation(found.weights, 1 / solved.pivots)
+        magnitude = found.size + 4 * (inflation + self._inflation(found.weights, solved.mean**2))
         step = np.diag(basis[0, 0])
         moments = centre[0] + step * solved.mean, step**2 * solved.var
         mass = found.origin + gain / 2 + log_basis.item()
-        return mass, _magnitude(found.size, inflation, solved.distance), moments
-
-
-def _magnitude(at_origin: Array, inflation: Array, distance: Array) -> Array:
-    return at_origin + 4 * (inflation + distance**2) + distance * np.sqrt(inflation)
+        return np.where(inflation < _WORST_INFLATION, mass, np.nan), magnitude, moments

@@ -219,4 +219,6 @@ class _Grid:
         index = self.index[kept]
         volume = self.d * np.log(self.step) + np.linalg.slogdet(self.basis)[1]
         edge = ~self._surrounded(index, index)
-        return Lattice(self._nodes(index), self._stretch(index) + volume, self._classes()[kept], edge)
+        return Lattice(
+            self._nodes(index), self._stretch(index) + volume, self._classes()[kept], edge
+        )

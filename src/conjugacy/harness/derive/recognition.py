@@ -173,6 +173,8 @@ def attempt(
                 f"it is a block of {family.size:,} components, past the limit of {LARGEST_BLOCK:,}"
             )
             return Obstacle(text)
+        if fitter.by_gradient:  # the line has been tried, and every later fit is confirmed too
+            settings = take(settings, slice(1))
     fit = fitter.fit(settings, bounds)
     if not all(np.isfinite(part).all() for part in fit.frame[:1]):
         return Obstacle("its support is not that of a known family")

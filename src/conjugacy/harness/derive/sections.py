@@ -42,13 +42,22 @@ class Section:
     """The variables in `names`, laid end to end and cut into units of the shape `event`."""
 
     def __init__(
-        self, density: Density, names: Sequence[str], event: tuple[int, ...], effort: Effort, only: Collection[str] | None = None
+        self,
+        density: Density,
+        names: Sequence[str],
+        event: tuple[int, ...],
+        effort: Effort,
+        only: Collection[str] | None = None,
     ) -> None:
         self.density, self.names, self.event, self.effort = density, tuple(names), event, effort
         self._sizes = [math.prod(density.shapes[name]) for name in names]
         self.size = sum(self._sizes)
         self.units = self.size // math.prod(event)
-        self.scopes = {f: scope for f, scope in density.scopes.items() if scope & set(names) and (only is None or f in only)}
+        self.scopes = {
+            f: scope
+            for f, scope in density.scopes.items()
+            if scope & set(names) and (only is None or f in only)
+        }
         self.factors = tuple(self.scopes)
         self.given = tuple(
             n for n in density.free if n not in names and any(n in s for s in self.scopes.values())

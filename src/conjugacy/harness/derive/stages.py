@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,9 @@ class Stage:
         density, given, family = self.section.density, self.section.given, fitter.family
         few = 0 < sum(math.prod(density.shapes[name]) for name in given) <= MOST_SCALARS
         self._quadratics, self._started = None, False
-        if isinstance(family, NormalBlock) and few and not set(given) & density.discrete:
-            if self.section.units == 1 and family.size >= _SMALLEST_REUSED:
-                self._quadratics = Quadratics(fitter, family)
+        few = few and not set(given) & density.discrete and self.section.units == 1
+        if few and isinstance(family, NormalBlock) and family.size >= _SMALLEST_REUSED:
+            self._quadratics = Quadratics(fitter, family)
 
     def _settings(self, points: Points) -> dict[str, Any]:
         density = self.section.density
@@ -48,6 +49,8 @@ class Stage:
         """
         if not set(names) & set(self.section.given):
             return False
+        if self.fitter.by_gradient:  # too dear to find out
+            return True
         for rows in pieces(count(points), VALUES_AT_ONCE // self.fitter.footprint):
             some = take(points, rows)
             ends = [repeated({n: settings[n][i] for n in names}, count(some)) for i in (0, -1)]
@@ -68,14 +71,22 @@ class Stage:
         usable = self._started and self._quadratics and not self._quadratics.given_up
         return self._quadratics if usable else None
 
+    @cached_property
+    def _constant(self) -> Fit:
+        return self.fitter.fit(self._settings(repeated(self.values, 1)))
+
     def fit(self, points: Points) -> Fit:
         """The conditional of its variables at these values of those that remained."""
+        if not self.section.given and count(points) == 1:
+            return self._constant
         settings, quadratics = self._settings(points), self._reused(points)
         if quadratics is None:
             return self.fitter.fit(settings)
         fit = quadratics.fit(settings)
-        sharp = fit.magnitude < _BLUNT * (100 + np.abs(fit.log_mass[:, 0]))
-        again = ~sharp if self.section.size <= _LARGEST_REFITTED else ~fit.fits & quadratics.given_up
+        sharp = fit.proper & (fit.magnitude < _BLUNT * (100 + np.abs(fit.log_mass[:, 0])))
+        again = (
+            ~sharp if self.section.size <= _LARGEST_REFITTED else ~fit.fits & quadratics.given_up
+        )
         if not again.any():
             return fit
         both = gathered([fit, fresh := self.fitter.fit(take(settings, again))])

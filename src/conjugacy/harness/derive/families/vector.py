@@ -50,7 +50,8 @@ def _listed(each: list[Any], shape: tuple[int, ...]) -> Any:
 class NormalBlock(Family):
     """x = centre + basis·t, and log p = bᵀt − tᵀAt/2. The coefficients are b, then A by rows.
 
-    The frame also holds log |basis| and its blur. The parameters hold a `root` C with CCᵀ the covariance.
+    The frame also holds log |basis| and its blur. The parameters hold a `root` C, such that CCᵀ is
+    the covariance.
     """
 
     name = "MultivariateNormal"
@@ -92,7 +93,12 @@ class NormalBlock(Family):
 
     def first_frame(self, x: Array, low: Array, high: Array) -> Frame:
         step = np.maximum(np.abs(x), 1.0)
-        return x, step[..., None] * np.eye(self.size), np.log(step).sum(axis=-1), np.ones(x.shape[:2])
+        return (
+            x,
+            step[..., None] * np.eye(self.size),
+            np.log(step).sum(axis=-1),
+            np.ones(x.shape[:2]),
+        )
 
     def blur(self, frame: Frame) -> Array:
         return frame[3]
