@@ -7,6 +7,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.density.points import Points, indexed
+from conjugacy.harness.symbols import Expr
 
 CELLS_AT_ONCE = 1_000_000  # about what the processor's cache holds
 
@@ -150,6 +151,13 @@ class Density(Protocol):
     def labels(self, name: str) -> list[str]:
         """A label for each component of a variable, in the order of a flattened array."""
         return indexed(name, [range(n) for n in self.shapes[name]])
+
+    def written(self, factor: str) -> Sequence[Expr] | None:
+        """Formulas whose entries add up to a factor's log density; None if it cannot be written.
+
+        They serve only to word results, and may leave out constants and bounds.
+        """
+        return None
 
     def story(self) -> tuple[str, ...]:
         """The model in plain text, a line for each variable."""

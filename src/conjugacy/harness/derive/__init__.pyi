@@ -5,3 +5,7 @@ from .derivation import Derivation as Derivation
 from .derivation import derive as derive
 from .effort import OutOfReach as OutOfReach
 from .mixtures import Mixture as Mixture
+from .formulas import ConditionalFormula as ConditionalFormula
+from .formulas import Equation as Equation
+from .formulas import Summand as Summand
+from .formulas import formula_of as formula_of

@@ -22,6 +22,7 @@ from conjugacy.harness.derive.recognition import (
 from conjugacy.harness.derive.sections import Section, added
 from conjugacy.harness.derive.stages import Stage
 from conjugacy.harness.names import require_known
+from conjugacy.harness.symbols import Expr
 
 
 class Collapsed(Density):
@@ -161,6 +162,9 @@ class Collapsed(Density):
 
     def labels(self, name: str) -> list[str]:
         return self.model.labels(name)
+
+    def written(self, factor: str) -> Sequence[Expr] | None:
+        return self.model.written(factor) if factor in self.model.scopes else None
 
     def story(self) -> tuple[str, ...]:
         return self.model.story()

@@ -1,77 +1,94 @@
 """The parameters in which two members of a family differ, in words."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.claims import number
-from conjugacy.harness.explain.families import Family
-from conjugacy.harness.explain.relations import slip
+from conjugacy.harness.explain.relations import Relation, only_relation, relations, worded
 from conjugacy.harness.result import Finding
 
 _CLOSE = 1e-6
 
 
+@dataclass(frozen=True)
+class Pairing:
+    """The claim's parameters and the right ones, at one setting."""
+
+    claimed: Mapping[str, Any]
+    right: Mapping[str, Any]
+    roles: Mapping[str, str]
+    landmarks: Mapping[str, float]
+    is_refitted: bool = False  # whether they are only those that had to change
+
+    def size(self, name: str) -> Any:
+        return np.abs(self.claimed[name] - self.right[name]) / _unit(name, self.right)
+
+    def relations(self, name: str) -> list[Relation]:
+        if name not in self.right:
+            return []
+        claimed, right, role = self.claimed[name], self.right[name], self.roles.get(name, "")
+        if np.ndim(right):
+            found = _between_arrays(claimed, right, self.size(name) > 1e-9, self.landmarks, role)
+            return [Relation(found, found)] if isinstance(found, str) else found
+        precision = np.clip(1e-4 * self.size(name), 1e-12, _CLOSE)
+        return relations(claimed, right, self.landmarks, precision * _unit(name, self.right), role)
+
+    def are_swapped(self, a: str, b: str) -> bool:
+        if not {a, b} <= self.right.keys() or np.ndim(self.right[a]) or np.ndim(self.right[b]):
+            return False
+        return np.allclose([self.claimed[a], self.claimed[b]], [self.right[b], self.right[a]], _CLOSE, 0)
+
+
 def differences(
-    family: Family,
-    claimed: Mapping[str, Any],
-    right: Mapping[str, Any],
-    labels: list[str],
-    landmarks: Mapping[str, float],
+    here: Pairing, labels: list[str], there: Pairing | None, can_vary: bool
 ) -> list[Finding]:
-    sizes = {name: np.abs(claimed[name] - right[name]) / _unit(name, right) for name in right}
-    noise = float(np.clip(1e-3 * max(np.max(size) for size in sizes.values()), 1e-10, _CLOSE))
+    """If the claim `can_vary`, a relation is named only if it holds `there` as well."""
+    claimed, right = here.claimed, here.right
+    sizes = {name: here.size(name) for name in right}
+    largest = max(np.max(size) for size in sizes.values())
+    noise = float(np.clip(1e-3 * largest, 1e-12, _CLOSE))
     names = [name for name in right if np.max(sizes[name]) > noise]
-    if len(names) == 2 and all(np.ndim(right[name]) == 0 for name in names):
+    settings = [here, there] if can_vary else [here]
+    if len(names) == 2 and all(each and each.are_swapped(*names) for each in settings):
         a, b = names
-        if np.allclose([claimed[a], claimed[b]], [right[b], right[a]], rtol=_CLOSE, atol=0):
-            text = f"{a} is {number(claimed[a])} and {b} is {number(claimed[b])}: they are swapped"
-            return [Finding("parameter", text, a, float(claimed[a]), float(right[a]), "swapped")]
+        text = f"{a} is {number(claimed[a])} and {b} is {number(claimed[b])}: they are swapped"
+        return [Finding("parameter", text, a, float(claimed[a]), float(right[a]), "swapped")]
     findings = []
     for name in names:
-        role, off = family.roles.get(name, ""), sizes[name] > noise
+        relation = only_relation(*(each.relations(name) if each else [] for each in settings))
         if np.ndim(right[name]) == 0:
-            error = min(_CLOSE, 0.01 * sizes[name]) * _unit(name, right)
-            findings.append(slip(name, claimed[name], right[name], landmarks, error, role))
+            findings.append(worded(name, claimed[name], right[name], relation))
         else:
-            worst = np.unravel_index(np.argmax(sizes[name]), off.shape)
-            one = slip(
-                _part(name, worst, labels), claimed[name][worst], right[name][worst], {}, np.inf
-            )
-            findings.append(_array(name, claimed[name], right[name], off, one, landmarks, role))
+            findings.append(_array(name, here, sizes[name] > noise, labels, relation))
     return findings
 
 
 def _unit(name: str, right: Mapping[str, Any]) -> Any:
     """What a difference in this parameter is large or small against."""
     if name == "mean":
-        return np.sqrt(np.diag(right["cov"]))
+        return np.sqrt(np.einsum("...ii->...i", right["cov"]))
     if name == "loc":
         return right.get("scale", 1.0)
-    if np.ndim(right[name]) == 2:
-        return np.sqrt(np.outer(np.diag(right[name]), np.diag(right[name])))
-    return np.abs(right[name])
+    if np.ndim(right[name]) > 1 and name != "alpha":
+        sd = np.sqrt(np.abs(np.einsum("...ii->...i", right[name])))
+        return sd[..., None] * sd[..., None, :]
+    return np.maximum(np.abs(right[name]), 1e-300)
 
 
 def _part(name: str, index: tuple[Any, ...], labels: list[str]) -> str:
-    if len(labels) > max(index) and name in ("mean", "cov"):
+    if len(labels) > max(index) and (name, len(index)) in (("mean", 1), ("cov", 2)):
         return f"{name} of {' and '.join(dict.fromkeys(labels[i] for i in index))}"
     return f"{name}[{', '.join(map(str, index))}]"
 
 
-def _array(
-    name: str,
-    claimed: Array,
-    right: Array,
-    off: Any,
-    worst: Finding,
-    landmarks: Mapping[str, float],
-    role: str,
-) -> Finding:
-    relation = _relation(claimed, right, off, landmarks, role)
+def _array(name: str, pairing: Pairing, off: Any, labels: list[str], relation: str | None) -> Finding:
+    claimed, right = pairing.claimed[name], pairing.right[name]
+    at = np.unravel_index(np.argmax(pairing.size(name)), off.shape)
+    worst = worded(_part(name, at, labels), claimed[at], right[at], None)
     if claimed.size <= 4:
         digits = int(
             np.clip(2 - np.log10(np.abs(claimed - right).max() / np.abs(right).max()), 6, 15)
@@ -89,26 +106,28 @@ def _array(
     )
 
 
-def _relation(
+def _between_arrays(
     claimed: Array, right: Array, off: Any, landmarks: Mapping[str, float], role: str
-) -> str | None:
+) -> str | list[Relation]:
     def close(a: Any, b: Any) -> bool:
         return bool(np.abs(a - b).max() <= _CLOSE * np.abs(b).max())
 
-    if right.ndim == 2 and close(claimed @ right, np.eye(len(right))):
+    square = right.ndim == 2 and len(right) == right.shape[1]
+    if square and close(claimed @ right, np.eye(len(right))):
         return "a precision matrix passed as a covariance" if role else "its inverse"
     factor = float(np.vdot(claimed, right) / np.vdot(right, right))
     if (
         np.abs(claimed - factor * right).max()
         <= _CLOSE * min(1, 1e3 * abs(factor - 1)) * np.abs(claimed).max()
     ):
-        named = slip("", factor, 1.0, landmarks, _CLOSE * min(1, 1e3 * abs(factor - 1)), "variance")
-        return named.relation or f"all of it multiplied by {number(factor, 9)}"
+        error = _CLOSE * min(1, 1e3 * abs(factor - 1))
+        named = relations(factor, 1.0, landmarks, error, "variance")
+        return named or f"all of it multiplied by {number(factor, 9)}"
     step = (claimed - right)[off]
-    if right.ndim == 1 and close(step, np.full_like(step, step[0])):
+    if right.ndim == 1 and len(step) and close(step, np.full_like(step, step[0])):
         side = "large" if step[0] > 0 else "small"
         return f"{'each ' * (len(step) > 1)}{number(abs(step[0]))} too {side}"
-    if right.ndim == 2 and role:
+    if square and role:
         if close(claimed, np.diag(np.diag(right))):
             return "the covariances are left out"
         extra = np.linalg.inv(claimed) - np.linalg.inv(right)
@@ -116,4 +135,4 @@ def _relation(
             side = "large" if extra[0, 0] > 0 else "small"
             by = number(abs(extra[0, 0]), 4)
             return f"its inverse is {by} too {side} on the diagonal; look at the prior's precision"
-    return None
+    return []

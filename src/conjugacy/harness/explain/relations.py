@@ -1,6 +1,8 @@
 """The simple relation, if there is one, between a claimed number and the right one."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,20 @@ import numpy as np
 from conjugacy.harness.claims import number, told_apart
 from conjugacy.harness.result import Finding
 
+_CHANCE = 0.025  # the most that the uncertainty may be of the distance between the two numbers
 _RECIPROCALS = {
     "scale": "a rate passed as a scale",
     "variance": "a precision passed as a variance",
     "sd": "its reciprocal",
 }
+
+
+@dataclass(frozen=True)
+class Relation:
+    text: str
+    kind: str  # relations of one kind that both fit are the same, as "1" and "D/2, which is 1"
+    is_plain: bool = True  # False for one that says nothing of a cause, and may be an accident
+    value: str = ""  # of the landmark that it names, which differs from one setting to the next
 
 
 def slip(
@@ -27,49 +38,82 @@ def slip(
     """ "shape is 8, should be 7.5: ½ too large". `error` is the uncertainty of `right`.
 
     `landmarks` are the numbers that slips are made of, such as N; `role` is "sd", "variance" or
-    "scale" for a parameter that is one.
+    "scale" for a parameter that is one; `about` says that `right` was estimated from draws.
     """
-    relation = None
-    if error < 0.1 * abs(claimed - right):  # or anything would fit
-        matches = (
-            (abs(value - right), text)
-            for value, text in _candidates(claimed, landmarks, role, simple=about)
-        )
-        relation = next((text for miss, text in matches if miss <= error), None)
+    relation = only_relation(relations(claimed, right, landmarks, error, role, about))
+    return worded(parameter, claimed, right, relation, about)
+
+
+def worded(
+    parameter: str, claimed: float, right: float, relation: str | None, about: bool = False
+) -> Finding:
     is_, should = told_apart(claimed, right, 4 if about else 6)
     text = f"{parameter} is {is_}, should be {'about ' * about}{should}"
     text += f": {relation}" if relation else f" ({_size(claimed, right)})" if right else ""
     return Finding("parameter", text, parameter, float(claimed), float(right), relation)
 
 
+def relations(
+    claimed: float,
+    right: float,
+    landmarks: Mapping[str, float],
+    error: float,
+    role: str = "",
+    about: bool = False,
+) -> list[Relation]:
+    """All that fit, the commonest first; none if the numbers are too blurred to exclude chance."""
+    alike = claimed * right > 0
+    distance = abs(right * math.log(claimed / right)) if alike else abs(claimed - right)
+    if not error <= _CHANCE * distance:
+        return []
+    # Estimates and small whole numbers are often squares or opposites of one another by accident.
+    tidy = about or all(abs(2 * v - round(2 * v)) < 1e-9 and abs(v) < 1e3 for v in (claimed, right))
+    fitting = [r for v, r in _candidates(claimed, landmarks, role, about) if abs(v - right) <= error]
+    return [r if tidy else replace(r, is_plain=True) for r in fitting]
+
+
+def only_relation(here: Sequence[Relation], *elsewhere: Sequence[Relation]) -> str | None:
+    """The one relation that holds at every setting, if it has no rival."""
+    held = [r for r in here if all(r.text in {o.text for o in other} for other in elsewhere)]
+    if len({r.kind for r in held}) != 1 or not held[0].is_plain:
+        return None
+    return held[0].text + held[0].value
+
+
 def _candidates(
     claimed: float, landmarks: Mapping[str, float], role: str, simple: bool
-) -> Iterator[tuple[float, str]]:
-    """What the right value would be under each slip, the commonest first."""
+) -> Iterator[tuple[float, Relation]]:
+    """What the right value would be under each slip."""
     if claimed > 0:
-        yield 1 / claimed, _RECIPROCALS.get(role, "its reciprocal")
-        yield np.sqrt(claimed), "a variance passed as an sd" if role == "sd" else "its square"
         roots = {"sd": "a square root taken twice", "variance": "an sd passed as a variance"}
-        yield claimed**2, roots.get(role, "its square root")
+        powers = {
+            -1.0: (_RECIPROCALS.get(role), "its reciprocal"),
+            0.5: ("a variance passed as an sd" if role == "sd" else None, "its square"),
+            2.0: (roots.get(role), "its square root"),
+        }
+        for power, (cause, bare) in powers.items():
+            yield claimed**power, Relation(cause or bare, bare, bool(cause))
         if role == "sd":
-            yield claimed**-0.5, "a precision passed as an sd"
-    yield -claimed, "the wrong sign"
-    steps = {"½": 0.5, "1": 1.0}
-    for name, value in landmarks.items():
-        if float(value).is_integer() and not simple:
-            steps |= {
-                f"{name}/2 = {number(value / 2)}": value / 2,
-                f"{name} = {number(value)}": value,
-            }
-    for name, step in steps.items() if role not in ("sd", "variance") else ():
-        yield claimed - step, f"{name} too large"
-        yield claimed + step, f"{name} too small"
-    factors = {"2": 2.0} | {f"{n} = {number(v)}": v for n, v in landmarks.items() if v > 0}
-    if role == "sd":
-        factors |= {f"√{name}": np.sqrt(value) for name, value in factors.items()}
-    for name, factor in factors.items():
-        yield claimed / factor, f"too large by a factor of {name}"
-        yield claimed * factor, f"too small by a factor of {name}"
+            yield claimed**-0.5, Relation("a precision passed as an sd", "precision")
+    yield -claimed, Relation("the wrong sign", "sign", is_plain=False)
+    for side, sign in (("large", 1), ("small", -1)):
+        if role not in ("sd", "variance"):
+            yield claimed - sign / 2, Relation(f"½ too {side}", "step")
+            yield claimed - sign, Relation(f"1 too {side}", "step")
+            whole = {n: v for n, v in landmarks.items() if float(v).is_integer() and not simple}
+            for name, step in ({f"{n}/2": v / 2 for n, v in whole.items()} | whole).items():
+                yield claimed - sign * step, _named(f"too {side} by {name}", "step", step)
+        factors = {"2": 2.0} | {name: value for name, value in landmarks.items() if value > 0}
+        if role == "sd":
+            factors |= {f"√{name}": np.sqrt(value) for name, value in factors.items()}
+        for name, factor in factors.items():
+            text = f"too {side} by a factor of {name}"
+            plain = name in ("2", "√2")
+            yield claimed / factor**sign, Relation(text, "factor") if plain else _named(text, "factor", factor)
+
+
+def _named(text: str, kind: str, value: float) -> Relation:
+    return Relation(text, kind, value=f", which is {number(value)}")
 
 
 def _size(claimed: float, right: float) -> str:

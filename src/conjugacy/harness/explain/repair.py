@@ -1,16 +1,16 @@
-"""Why the exact check missed: fit the claim to the model, and say what had to change.
+"""Why the exact check missed: the claim beside the conditional that is derived from the model.
 
 Nothing here changes a verdict.
 """
 
 import itertools
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import optimize
 
 from conjugacy.arrays import Array
 from conjugacy.harness.claims import (
@@ -25,201 +25,181 @@ from conjugacy.harness.claims import (
     spoken,
 )
 from conjugacy.harness.exact import Gap, Miss, Slice, overlap
-from conjugacy.harness.explain.differences import differences
-from conjugacy.harness.explain.families import LARGEST_FITTED, Family, families_for
-from conjugacy.harness.explain.relations import landmarks_of, slip
+from conjugacy.harness.explain.components import wrong_components
+from conjugacy.harness.explain.differences import Pairing, differences
+from conjugacy.harness.explain.mismatch import Mismatch
+from conjugacy.harness.explain.parameters import SPELLINGS
+from conjugacy.harness.explain.refit import refit
 from conjugacy.harness.explain.support import support_findings
+from conjugacy.harness.explain.terms import term_finding
 from conjugacy.harness.judgement import Explanation
 from conjugacy.harness.result import Finding
 
-_MOST_CELLS = 2_000_000_000  # evaluations × the size of the data
 _MOST_COMPONENTS = 3
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    """A claimed law, and the log density that it should have matched."""
-
-    label: str
-    law: laws.Law
-    model: Callable[[Any], tuple[Array, Array]]  # values → log density, and its tolerance
-    values: Any  # where it is known to be worth looking
-    labels: list[str]
-    landmarks: Mapping[str, float]
-    affordable: int  # evaluations
-    rng: np.random.Generator
+_ROLES = {"norm": "sd", "t": "sd", "truncnorm": "sd"}  # of SciPy's `scale`
 
 
 def explain_gap(statement: Statement, along: Slice, law: laws.Law, gap: Gap) -> Explanation:
-    given = {name: along.setting[name] for name in statement.given}
-    density = along.density
-    whole = Mismatch(
-        statement.name,
-        law,
-        along,
-        gap.probes.values,
-        density.labels(statement.name),
-        landmarks_of(density, given),
-        _MOST_CELLS // density.cells,
-        along.rng,
-    )
-    parts = list(_wrong_components(whole, gap)) if law.separate and law.shape else [whole]
+    whole = _mismatch(statement, Miss(along, law, gap))
+    by_parts = law.separate and law.shape and whole.view.cells * len(gap.model) < 1e8
+    parts = wrong_components(whole, gap) if by_parts else [whole]
     findings: list[Finding] = []
     first = Explanation((), None, law)
-    for part in parts[:_MOST_COMPONENTS]:
-        found, repaired = _explain(part)
-        prefix = "" if part is whole else f"{part.label}: "
-        findings += [replace(f, text=prefix + f.text) for f in found]
-        if part is whole or (part is parts[0] and not part.law.shape):
-            first = Explanation((), repaired, part.law, "" if part is whole else part.label)
-    if len(parts) > _MOST_COMPONENTS:
-        findings.append(
-            Finding("density", f"{len(parts) - _MOST_COMPONENTS} more components are off")
-        )
+    with np.errstate(all="ignore"):
+        for part in itertools.islice(parts, _MOST_COMPONENTS):
+            found, repaired = _explain(part)
+            if findings:
+                findings += _labelled(found, part, "")
+                continue
+            term = term_finding(part) if part.is_affordable else None
+            findings = _with_formula(_led_by(term, _labelled(found, part, part.where)), part)
+            if part is whole or not part.law.shape:
+                first = Explanation((), repaired, part.law, part.along.label * (part is not whole))
+            if term:  # the other components have the same cause
+                break
     if isinstance(law, laws.Singular) and gap.one_sided().any():
         text = f"wrong support: its covariance is singular, of rank {rank(law.dist)} in {law.size}"
-        findings = [Finding("support", text, "cov")]
-    findings = findings or [_unexplained(gap)]
-    if given:
-        where = ", ".join(f"{name} = {number(value)}" for name, value in given.items())
-        findings[0] = replace(findings[0], text=f"at {where}, {findings[0].text}")
+        findings = [Finding("support", whole.where + text, "cov")]
+    findings = findings or _with_formula(_labelled([_unexplained(gap)], whole, whole.where), whole)
     return replace(first, findings=tuple(findings), miss=Miss(along, law, gap))
 
 
-def _wrong_components(whole: Mismatch, gap: Gap) -> Iterator[Mismatch]:
-    """The separate components that miss, each as a variable of its own."""
-    law, possible = whole.law, np.flatnonzero(np.isfinite(gap.model))
-    rows = isinstance(law, laws.Stacked)
-    places = list(np.ndindex(law.shape[:1] if rows else law.shape))
-    if not len(possible) or len(places) * len(whole.values) * 3 > whole.affordable:
-        return
-    base = whole.values[possible[0]]
-    for k, place in enumerate(places):
+def with_term(statement: Statement, why: Explanation) -> Explanation:
+    """A wrong probability that the exact check has worded itself, with its cause and formula."""
+    if why.miss is None or why.findings[0].kind != "parameter":
+        return why
+    with np.errstate(all="ignore"), suppress(ValueError, ArithmeticError):
+        m = _mismatch(statement, why.miss)
+        if m.is_affordable:
+            findings = [*why.findings, *filter(None, [term_finding(m)])]
+            return replace(why, findings=tuple(_with_formula(findings, m)))
+    return why
 
-        def model(x: Any, at: tuple[Any, ...] = (slice(None), *place)) -> tuple[Array, Array]:
-            values = np.array(np.broadcast_to(base, (len(x), *law.shape)))
-            values[at] = x
-            return whole.model(values)
 
-        part: Any = law.dist[place[0]] if rows else law.component(place)
-        values = whole.values[(slice(None), *place)]
-        if not Gap.between(model, part, replace(gap.probes, values=values)).holds(0.0):
-            labels = whole.labels[k * part.size : (k + 1) * part.size]
-            label = f"{whole.label}[{k}]" if rows else labels[0]
-            yield replace(whole, label=label, law=part, model=model, values=values, labels=labels)
+def _mismatch(statement: Statement, miss: Miss) -> Mismatch:
+    along = replace(miss.along, rng=np.random.default_rng(0))  # the check's own stream is left alone
+    return Mismatch(statement, along, miss.law, miss.gap.probes.values)
+
+
+def _labelled(findings: Sequence[Finding], m: Mismatch, where: str) -> list[Finding]:
+    label = f"{m.along.label}: " if m.along.site else ""
+    return [replace(f, text=where * (i == 0) + label + f.text) for i, f in enumerate(findings)]
+
+
+def _led_by(term: Finding | None, findings: list[Finding]) -> list[Finding]:
+    """The term comes first, with the numbers that it changes, unless they show a plainer slip."""
+    if term is None or not findings:
+        return [term] if term else findings
+    first = findings[0]
+    if str(first.relation).startswith(("½ too", "1 too")):
+        return [*findings, term]
+    if first.kind != "parameter" or np.ndim(first.right):
+        return [term, *findings]
+    text = f"{term.text}: {first.text.removesuffix(f': {first.relation}')}"
+    return [replace(first, kind="factor", text=text, relation=term.relation, factor=term.factor), *findings[1:]]
+
+
+def _with_formula(findings: list[Finding], m: Mismatch) -> list[Finding]:
+    if not findings or m.formula is None:
+        return findings
+    return [replace(findings[0], formula=str(m.formula)), *findings[1:]]
 
 
 @dataclass(frozen=True)
-class Survey:
+class _Survey:
     """Both log densities at a law's own draws, and at the exact check's probes."""
 
-    own: Any
     x: Any
     f: Array
     logq: Array
     tolerance: Array
 
     @staticmethod
-    def of(m: Mismatch, law: laws.Law) -> "Survey":
-        own = law.draw(_draws_to_fit(law), m.rng)
-        x = np.concatenate([own, m.values])
-        (f, tolerance), logq = m.model(x), law.logpdf(x)
+    def of(m: Mismatch) -> "_Survey":
+        x = np.concatenate([m.law.draw(16, m.along.rng), m.values])
+        (f, tolerance), logq = m.along(x), m.law.logpdf(x)
         logq = np.where((logq > -750) & (logq < -700), np.nan, logq)  # perhaps a subnormal's log
-        return Survey(own, x, f, logq, tolerance + 1e-13 * np.abs(np.nan_to_num(logq, neginf=0)))
+        return _Survey(x, f, logq, tolerance + 1e-13 * np.abs(np.nan_to_num(logq, neginf=0)))
 
-    @property
-    def usable(self) -> Any:
-        """Far enough out in the tails, no density's digits can be trusted."""
-        return np.isfinite(self.tolerance) & (np.abs(self.f - np.nanmax(self.f)) < 1e15)
-
-    @property
+    @cached_property
     def both(self) -> Any:
-        return self.usable & np.isfinite(self.logq)
-
-    def identify(self, law: laws.Law, logp: Array, where: Any) -> tuple[Family, Any] | None:
-        for family in families_for(self.own, law.discrete, law.circular):
-            if where.any() and (
-                found := family.fit(self.x[where], logp[where], self.tolerance[where])
-            ):
-                return family, found
-        return None
-
-
-def _draws_to_fit(law: laws.Law) -> int:
-    return 24 + (law.size * (law.size + 3) if law.size <= LARGEST_FITTED else 0)
+        """Far enough out in the tails, no density's digits can be trusted."""
+        usable = np.isfinite(self.tolerance) & (np.abs(self.f - np.nanmax(self.f)) < 1e15)
+        return usable & np.isfinite(self.logq)
 
 
 def _explain(m: Mismatch) -> tuple[list[Finding], laws.Law | None]:
-    if 6 * (_draws_to_fit(m.law) + len(m.values)) > m.affordable:
+    """What is wrong with the claim's numbers, and the law that it should have been."""
+    if not m.is_affordable:
         return [], None
-    s = Survey.of(m, m.law)
-    support, both = support_findings(m.law, m.model, s.x, s.f, s.logq, m.landmarks), s.both
-    if both.sum() > 2 and overlap((s.f - s.logq)[both], s.tolerance[both]):
-        return support, None
-
-    claimed, right = s.identify(m.law, s.logq, both), s.identify(m.law, s.f, s.usable)
-    named = m.law.dist.dist.name if is_frozen(m.law.dist) else None
-    was = named or (claimed and claimed[0].name)
-    if named and not (claimed and right and claimed[0].name == right[0].name == named):
-        fitted = _refit(m, s.x[both], s.f[both], s.tolerance[both])  # in the user's own parameters
-        if fitted:
-            return support + fitted[0], m.law.like(fitted[1])
-    if not right:
-        return support, None
-    repaired = recognise(right[0].build(**right[1]), m.law.shape, m.law.discrete, m.law.circular)
-    closer = Survey.of(m, repaired)  # a fit made far from the posterior has fewer digits
-    family, values = closer.identify(m.law, closer.f, closer.usable) or right
-    if claimed and claimed[0].name == family.name:
-        return differences(family, claimed[1], values, m.labels, m.landmarks) + support, repaired
-    text = f"wrong family: the posterior is {call(family.name, values)}" + f", not {was}" * bool(
-        was
-    )
-    return [
-        Finding("family", text, None, was, {"family": family.name} | values),
-        *support,
-    ], repaired
+    support: list[Finding] = []
+    if not m.law.shape:
+        s = _Survey.of(m)
+        support = support_findings(m.law, m.along, s.x, s.f, s.logq, m.landmarks)
+        if s.both.sum() > 2 and overlap((s.f - s.logq)[s.both], s.tolerance[s.both]):
+            return support, None
+    repaired = None
+    if m.right and m.law.normalised:
+        with suppress(ValueError):
+            repaired = recognise(m.right.distribution, m.law.shape, m.law.discrete, m.law.circular)
+    if pairing := _paired(m):
+        other = _paired(m.elsewhere, pairing) if m.elsewhere else None
+        found = differences(pairing, m.along.labels, other, m.can_vary)
+        if repaired is None and is_frozen(m.law.dist) and m.family not in SPELLINGS:
+            right = _in_scipys_names(m.law, pairing)
+            repaired = m.law.like(m.law.dist.dist(**right))
+        return (support + found if pairing.is_refitted else found + support), repaired
+    return [*_wrong_family(m), *support], repaired
 
 
-def _refit(m: Mismatch, x: Array, f: Array, tolerance: Array) -> tuple[list[Finding], Any] | None:
-    """The fewest of a SciPy distribution's own parameters whose change makes the gap constant."""
-    family, claimed = m.law.dist.dist, {k: float(v) for k, v in parameters(m.law.dist).items()}
-    density = family.logpmf if m.law.discrete else family.logpdf
-    subsets = (s for n in (1, 2, 3) for s in itertools.combinations(claimed, n))
-    for names in subsets if len(np.unique(x)) > 1 else ():
+def _in_scipys_names(law: laws.Law, pairing: Pairing) -> dict[str, Any]:
+    given = parameters(law.dist)
+    return {k: pairing.right.get(spoken(law.dist.dist.name, k), v) for k, v in given.items()}
 
-        def values(steps: Array, names: tuple[str, ...] = names) -> dict[str, float]:
-            moved = {}
-            for name, step in zip(names, steps, strict=True):
-                additive = name == "loc" or claimed[name] <= 0
-                unit = claimed.get("scale", 1.0)
-                moved[name] = (
-                    claimed[name] + step * unit if additive else claimed[name] * np.exp(step)
-                )
-            return claimed | moved
 
-        def residuals(steps: Array) -> Array:
-            gap = f - density(x, **values(steps))
-            gap = (gap - np.average(gap, weights=tolerance**-2.0)) / tolerance
-            return np.nan_to_num(gap * tolerance.min(), nan=1e6, posinf=1e6, neginf=-1e6)
+def _paired(m: Mismatch, like: Pairing | None = None) -> Pairing | None:
+    """The claim's parameters beside the right ones, under the claim's own names if it has any."""
+    spelling = SPELLINGS.get(str(m.family))
+    right = spelling.from_natural(**m.natural) if spelling else {}
+    plain = spelling is not None and m.right is not None and m.right.power == 1
+    if spelling and plain and (stated := spelling.stated_by(m.law, right)):
+        return Pairing(stated, right, spelling.roles, m.landmarks)
+    if is_frozen(m.law.dist) and not m.law.shape and (like is None or like.is_refitted):
+        s, name = _Survey.of(m), m.law.dist.dist.name
+        if moved := refit(m.law, s.x[s.both], s.f[s.both], s.tolerance[s.both]):
+            given = parameters(m.law.dist)
+            return Pairing(
+                {spoken(name, k): float(given[k]) for k in moved},
+                {spoken(name, k): value for k, value in moved.items()},
+                {"scale": _ROLES.get(name, "scale")},
+                m.landmarks,
+                is_refitted=True,
+            )
+    if spelling is None or m.claimed is None:
+        return None
+    claimed = spelling.from_natural(**m.claimed)
+    if not all(np.isfinite(value).all() for value in claimed.values()):
+        return None
+    of = "" if plain else f" of {m.along.label}²"
+    claimed, right = ({k + of: v for k, v in each.items()} for each in (claimed, right))
+    return Pairing(claimed, right, spelling.roles, m.landmarks)
 
-        tight = dict.fromkeys(("xtol", "ftol", "gtol"), 1e-15)
-        steps = optimize.least_squares(residuals, np.zeros(len(names)), max_nfev=60, **tight).x
-        if np.abs(residuals(steps)).max() <= 10 * tolerance.min():
-            right = values(steps)
-            role = {"scale": "sd" if family.name in ("norm", "t", "truncnorm") else "scale"}
-            findings = [
-                slip(
-                    spoken(family.name, name),
-                    claimed[name],
-                    right[name],
-                    m.landmarks,
-                    1e-6 * math.fabs(right[name]),
-                    role.get(name, ""),
-                )
-                for name in names
-            ]
-            return findings, family(**right)
-    return None
+
+def _wrong_family(m: Mismatch) -> list[Finding]:
+    spelling = SPELLINGS.get(str(m.family))
+    if spelling is None or m.right is None:
+        return []
+    values = spelling.from_natural(**m.natural)
+    values |= {k: v for k, v in m.right.parameters.items() if k in ("lower", "upper", "minimum")}
+    subject = "the posterior" + f" of {m.along.label}²" * (m.right.power == 2)
+    text = f"{subject} is {call(spelling.name, values)}"
+    was = m.law.dist.dist.name if is_frozen(m.law.dist) else None
+    right = {"family": spelling.name} | values
+    if was is None and m.law.size > 1:  # it may only have been too large to fit
+        return [Finding("density", text, None, was, right)]
+    if was == spelling.name and m.right.power == 1:
+        return [Finding("parameter", text, None, was, right)]
+    return [Finding("family", f"wrong family: {text}" + f", not {was}" * bool(was), None, was, right)]
 
 
 def _unexplained(gap: Gap) -> Finding:

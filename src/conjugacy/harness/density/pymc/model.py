@@ -23,8 +23,11 @@ from conjugacy.harness.density.pymc.programs import Program
 from conjugacy.harness.density.pymc.ranges import ranges
 from conjugacy.harness.density.pymc.rebuilt import rebuilt
 from conjugacy.harness.density.pymc.story import story_of
+from conjugacy.harness.density.pymc.translation import Translator
+from conjugacy.harness.density.pymc.written import written
 from conjugacy.harness.density.threads import LOCK
 from conjugacy.harness.names import require_known
+from conjugacy.harness.symbols import Expr
 
 _NEAR = 3.0  # within this width of the start, discrete variables keep their values
 
@@ -135,6 +138,14 @@ class PyMCDensity(Density):
         """A new PyMC model with the data as they were checked."""
         with LOCK:
             return rebuilt(self.graph, self.held.found.data, self.data)
+
+    def written(self, factor: str) -> Sequence[Expr] | None:
+        with LOCK:
+            return written(self.graph, self._translator, factor)
+
+    @cached_property
+    def _translator(self) -> Translator:
+        return Translator(self.graph, self.data, {**self.centre, **self.observed})
 
     def story(self) -> tuple[str, ...]:
         return tuple(story_of(self.private_model()))
