@@ -148,7 +148,7 @@ def shape_off_by_a_half(rng, n):
 @mistake
 def shape_off_by_half_the_columns(rng, n):
     r = regression(rng, n, known=False, columns=3)
-    return noise_claim(r, r.a + 1.5, r.b, "D/2 = 1.5 too large")
+    return noise_claim(r, r.a + 1.5, r.b, "too large by D/2")
 
 
 @mistake

@@ -23,7 +23,11 @@ def model():
             "scale is 6, should be 1/6: a rate passed as a scale",
         ),
         (stats.gamma(23.5, scale=1 / 6), "parameter", "shape is 23.5, should be 23: ½ too large"),
-        (stats.gamma(20, scale=1 / 6), "parameter", "shape is 20, should be 23: N = 3 too small"),
+        (
+            stats.gamma(20, scale=1 / 6),
+            "parameter",
+            "shape is 20, should be 23: too small by N, which is 3",
+        ),
         (stats.gamma(23, scale=1 / 3), "parameter", "too large by a factor of 2"),
         (stats.gamma(23, scale=-6), "parameter", "its scale is -6, not positive"),
         (stats.chi2(45, scale=1 / 12), "parameter", "df is 45, should be 46: 1 too small"),

@@ -50,7 +50,7 @@ def explained(exact: Judgement, drawn: Judgement) -> Explanation | None:
             seen = [f for f in drawn.explain().findings if f.kind != "density"]
             return replace(why, findings=(*seen, *why.findings))
         return why
-    except (ValueError, ArithmeticError):
+    except Exception:
         text = "it differs from the posterior in a way that no simple change repairs"
         return Explanation((Finding("density", text),))
 

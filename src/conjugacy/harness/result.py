@@ -46,13 +46,22 @@ class Finding:
     """One thing that is wrong with an entry. `text` says it; the other fields are for programs."""
 
     kind: Literal[
-        "parameter", "family", "support", "dropped term", "moment", "density", "dependence"
+        "parameter",
+        "family",
+        "support",
+        "dropped term",
+        "moment",
+        "density",
+        "dependence",
+        "factor",
     ]
     text: str
     parameter: str | None = None
     claimed: Any = None
     right: Any = None
     relation: str | None = None
+    factor: str | None = None  # for the kind "factor": the variable or Potential whose term is off
+    formula: str | None = None  # the right conditional in the model's names, on the first finding
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,8 @@ def describe(result: Result) -> str:
         lines.append(f"  {entry.label}: {entry.claim}: {_checks(entry)}")
         said = [finding.text for finding in entry.findings] + list(entry.notes)
         lines += [f"    {text}" for text in said if text not in result.summary]
+        if entry.findings and (formula := entry.findings[0].formula):
+            lines += [f"    {line}" for line in f"It should be {formula}".splitlines()]
     lines += filter(None, [_SCOPES.get(result.scope), _unclaimed(result), _chains(result)])
     if result.rules_out:
         lines.append(f"This pass rules out {result.rules_out}.")

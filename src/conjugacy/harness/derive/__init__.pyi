@@ -9,3 +9,4 @@ from .formulas import ConditionalFormula as ConditionalFormula
 from .formulas import Equation as Equation
 from .formulas import Summand as Summand
 from .formulas import formula_of as formula_of
+from .recognition import generic_settings as generic_settings

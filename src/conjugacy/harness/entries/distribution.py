@@ -12,7 +12,7 @@ from conjugacy.harness.claims import Statement
 from conjugacy.harness.density import Density
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.protocol import Claimed
-from conjugacy.harness.explain import blame_draws, explain_draws, explain_gap
+from conjugacy.harness.explain import blame_draws, explain_draws, explain_gap, with_term
 from conjugacy.harness.judgement import Judgement
 from conjugacy.harness.sampled import judge_statement
 
@@ -43,6 +43,9 @@ class DistributionEntry(Claimed):
         if miss := inquiry.exact.misses.get(self.statement):
             explain = partial(explain_gap, self.statement, miss.along, miss.law, miss.gap)
             return replace(judgement, explain=explain)
+        if judgement.outcome == "fail":
+            worded = judgement.explain
+            return replace(judgement, explain=lambda: with_term(self.statement, worded()))
         chain = inquiry.exact.chain or ()
         return replace(judgement, chain=chain if self.statement in chain else ())
 

@@ -8,4 +8,5 @@ from .pool import pool_for as pool_for
 from .question import Miss as Miss
 from .question import listed as listed
 from .slices import Slice as Slice
+from .slices import moving as moving
 from .tolerance import with_tolerance as with_tolerance

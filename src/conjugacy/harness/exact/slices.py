@@ -1,6 +1,6 @@
 """The model's log density along one variable, with everything else held still."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
-from conjugacy.harness.claims import Site, Statement
+from conjugacy.harness.claims import Law, Site, Statement
 from conjugacy.harness.density import Density, Points, count, join, repeated, take
 from conjugacy.harness.exact.tolerance import with_tolerance
 
@@ -52,26 +52,31 @@ class Slice:
 
         p(v, y) = p(v, u, y) / q(u | v) at any u, so each divided variable u is given a draw.
         """
+        points, logq = self.completed(values, lambda law: law.draw(1, self.rng))
+        return points, sum(logq.values(), np.zeros(len(values)))
+
+    def completed(self, values: Any, pick: Callable[[Law], Any]) -> tuple[Points, dict[str, Array]]:
+        """With each divided variable at the value that `pick` takes from its law; and its log q."""
         if self.site:
             whole = np.repeat(np.asarray(self.setting[self.name])[None], len(values), axis=0)
             whole[(slice(None), *self.site)] = values
             values = whole
         free = {name: self.setting[name] for name in self.density.free}
         points = repeated(free, len(values)) | {self.name: values}
-        logq = np.zeros(len(values))
+        logq = {}
         for statement in moving(self.name, self.divided):
             drawn = points[statement.name] = np.array(points[statement.name])
+            terms = logq[statement.name] = np.full(len(values), np.nan)
             for i in range(len(values)):
                 try:
                     with statement.blamed():
                         law = statement.at(take(points, i))
-                        value = law.draw(1, self.rng)
+                        value = pick(law)
                         term = law.logpdf(value)[0]
                 except InputError:  # a probe can lie where the function is not meant to go
                     term = np.nan
                 if np.isfinite(term):
-                    drawn[i] = value[0]
-                logq[i] += term if np.isfinite(term) else np.nan
+                    drawn[i], terms[i] = value[0], term
         return points, logq
 
 

@@ -40,7 +40,9 @@ class Pairing:
     def are_swapped(self, a: str, b: str) -> bool:
         if not {a, b} <= self.right.keys() or np.ndim(self.right[a]) or np.ndim(self.right[b]):
             return False
-        return np.allclose([self.claimed[a], self.claimed[b]], [self.right[b], self.right[a]], _CLOSE, 0)
+        return np.allclose(
+            [self.claimed[a], self.claimed[b]], [self.right[b], self.right[a]], _CLOSE, 0
+        )
 
 
 def differences(
@@ -85,7 +87,9 @@ def _part(name: str, index: tuple[Any, ...], labels: list[str]) -> str:
     return f"{name}[{', '.join(map(str, index))}]"
 
 
-def _array(name: str, pairing: Pairing, off: Any, labels: list[str], relation: str | None) -> Finding:
+def _array(
+    name: str, pairing: Pairing, off: Any, labels: list[str], relation: str | None
+) -> Finding:
     claimed, right = pairing.claimed[name], pairing.right[name]
     at = np.unravel_index(np.argmax(pairing.size(name)), off.shape)
     worst = worded(_part(name, at, labels), claimed[at], right[at], None)

@@ -80,7 +80,9 @@ class Mismatch:
         law, right = self.law, self.right
         if right is None or not isinstance(law, laws.Elliptical) or math.isfinite(law.df):
             return False
-        return right.family == "Normal" or (right.family == "MultivariateNormal" and not right.units)
+        return right.family == "Normal" or (
+            right.family == "MultivariateNormal" and not right.units
+        )
 
     @property
     def family(self) -> str | None:

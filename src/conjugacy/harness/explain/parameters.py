@@ -42,16 +42,24 @@ def _log_normal(precision: Any, shift: Any) -> dict[str, Any]:
 SPELLINGS = {
     "Normal": Spelling("norm", _normal, {"scale": "sd"}),
     "TruncatedNormal": Spelling("truncnorm", _normal, {"scale": "sd"}),
-    "MultivariateNormal": Spelling("multivariate_normal", _multivariate_normal, {"cov": "variance"}),
+    "MultivariateNormal": Spelling(
+        "multivariate_normal", _multivariate_normal, {"cov": "variance"}
+    ),
     "LogNormal": Spelling("lognorm", _log_normal, {"s": "sd"}),
-    "Gamma": Spelling("gamma", lambda shape, rate: {"shape": shape, "scale": 1 / rate}, {"scale": "scale"}),
+    "Gamma": Spelling(
+        "gamma", lambda shape, rate: {"shape": shape, "scale": 1 / rate}, {"scale": "scale"}
+    ),
     "InverseGamma": Spelling("invgamma"),
     "GeneralisedInverseGaussian": Spelling("generalised inverse Gaussian"),
     "Beta": Spelling("beta"),
     "Dirichlet": Spelling("dirichlet", lambda concentration: {"alpha": concentration}),
-    "Wishart": Spelling("wishart", lambda df, inverse_scale: {"df": df, "scale": np.linalg.inv(inverse_scale)}),
+    "Wishart": Spelling(
+        "wishart", lambda df, inverse_scale: {"df": df, "scale": np.linalg.inv(inverse_scale)}
+    ),
     "InverseWishart": Spelling("invwishart"),
-    "VonMises": Spelling("vonmises", lambda cos, sin: {"kappa": np.hypot(cos, sin), "loc": np.arctan2(sin, cos)}),
+    "VonMises": Spelling(
+        "vonmises", lambda cos, sin: {"kappa": np.hypot(cos, sin), "loc": np.arctan2(sin, cos)}
+    ),
     "Pareto": Spelling("pareto"),
     "Poisson": Spelling("poisson", lambda log_rate: {"mu": np.exp(log_rate)}),
 }

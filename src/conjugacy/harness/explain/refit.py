@@ -23,7 +23,9 @@ def refit(law: Law, x: Array, f: Array, tolerance: Array) -> dict[str, float] | 
             for name, step in zip(names, steps, strict=True):
                 additive = name == "loc" or claimed[name] <= 0
                 unit = claimed.get("scale", 1.0)
-                moved[name] = claimed[name] + step * unit if additive else claimed[name] * np.exp(step)
+                moved[name] = (
+                    claimed[name] + step * unit if additive else claimed[name] * np.exp(step)
+                )
             return moved
 
         def residuals(steps: Array) -> Array:

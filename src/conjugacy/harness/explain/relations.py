@@ -68,7 +68,9 @@ def relations(
         return []
     # Estimates and small whole numbers are often squares or opposites of one another by accident.
     tidy = about or all(abs(2 * v - round(2 * v)) < 1e-9 and abs(v) < 1e3 for v in (claimed, right))
-    fitting = [r for v, r in _candidates(claimed, landmarks, role, about) if abs(v - right) <= error]
+    fitting = [
+        r for v, r in _candidates(claimed, landmarks, role, about) if abs(v - right) <= error
+    ]
     return [r if tidy else replace(r, is_plain=True) for r in fitting]
 
 
@@ -77,7 +79,9 @@ def only_relation(here: Sequence[Relation], *elsewhere: Sequence[Relation]) -> s
     held = [r for r in here if all(r.text in {o.text for o in other} for other in elsewhere)]
     if len({r.kind for r in held}) != 1 or not held[0].is_plain:
         return None
-    return held[0].text + held[0].value
+    first = held[0]
+    rivals = [r.text.split()[-1] for r in held[1:] if r.value and first.value]
+    return " or ".join([first.text, *rivals]) + first.value
 
 
 def _candidates(
@@ -109,7 +113,10 @@ def _candidates(
         for name, factor in factors.items():
             text = f"too {side} by a factor of {name}"
             plain = name in ("2", "√2")
-            yield claimed / factor**sign, Relation(text, "factor") if plain else _named(text, "factor", factor)
+            yield (
+                claimed / factor**sign,
+                Relation(text, "factor") if plain else _named(text, "factor", factor),
+            )
 
 
 def _named(text: str, kind: str, value: float) -> Relation:
@@ -128,7 +135,8 @@ def _size(claimed: float, right: float) -> str:
 def landmarks_of(density: Any, given: Mapping[str, Any] | None = None) -> dict[str, float]:
     """N, the number of rows; D, the length of the longest vector; and the scalars given."""
     rows = [len(values) for values in density.observed.values() if np.ndim(values)]
-    lengths = [density.shapes[name][0] for name in density.free if density.shapes[name]]
+    vectors = [density.shapes[name] for name in density.free if name not in density.discrete]
+    lengths = [shape[0] for shape in vectors if shape]
     marks = {name: float(max(sizes)) for name, sizes in (("D", lengths), ("N", rows)) if sizes}
     marks |= {name: float(v) for name, v in (given or {}).items() if np.ndim(v) == 0}
     return {name: value for name, value in marks.items() if value != 1}

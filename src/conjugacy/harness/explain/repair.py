@@ -52,6 +52,8 @@ def explain_gap(statement: Statement, along: Slice, law: laws.Law, gap: Gap) -> 
                 findings += _labelled(found, part, "")
                 continue
             term = term_finding(part) if part.is_affordable else None
+            if part.view.divided and any(" or " in str(f.relation) for f in found):
+                term = None  # D/2 from an integral would explain it as well as N/2 from the data
             findings = _with_formula(_led_by(term, _labelled(found, part, part.where)), part)
             if part is whole or not part.law.shape:
                 first = Explanation((), repaired, part.law, part.along.label * (part is not whole))
@@ -77,7 +79,9 @@ def with_term(statement: Statement, why: Explanation) -> Explanation:
 
 
 def _mismatch(statement: Statement, miss: Miss) -> Mismatch:
-    along = replace(miss.along, rng=np.random.default_rng(0))  # the check's own stream is left alone
+    along = replace(
+        miss.along, rng=np.random.default_rng(0)
+    )  # the check's own stream is left alone
     return Mismatch(statement, along, miss.law, miss.gap.probes.values)
 
 
@@ -96,7 +100,10 @@ def _led_by(term: Finding | None, findings: list[Finding]) -> list[Finding]:
     if first.kind != "parameter" or np.ndim(first.right):
         return [term, *findings]
     text = f"{term.text}: {first.text.removesuffix(f': {first.relation}')}"
-    return [replace(first, kind="factor", text=text, relation=term.relation, factor=term.factor), *findings[1:]]
+    return [
+        replace(first, kind="factor", text=text, relation=term.relation, factor=term.factor),
+        *findings[1:],
+    ]
 
 
 def _with_formula(findings: list[Finding], m: Mismatch) -> list[Finding]:
@@ -199,7 +206,9 @@ def _wrong_family(m: Mismatch) -> list[Finding]:
         return [Finding("density", text, None, was, right)]
     if was == spelling.name and m.right.power == 1:
         return [Finding("parameter", text, None, was, right)]
-    return [Finding("family", f"wrong family: {text}" + f", not {was}" * bool(was), None, was, right)]
+    return [
+        Finding("family", f"wrong family: {text}" + f", not {was}" * bool(was), None, was, right)
+    ]
 
 
 def _unexplained(gap: Gap) -> Finding:

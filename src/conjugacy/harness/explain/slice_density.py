@@ -1,14 +1,14 @@
 """The slice on which a claim missed, as a density that `derive` can read factor by factor."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from conjugacy.arrays import Array
-from conjugacy.errors import InputError
 from conjugacy.harness.claims import Law, is_frozen, laws
-from conjugacy.harness.density import Density, Points, count, repeated, take
+from conjugacy.harness.density import Density, Points, count
 from conjugacy.harness.exact import Slice, moving
 
 
@@ -46,25 +46,7 @@ class SliceDensity(Density):
 
     def completed(self, values: Any) -> tuple[Points, dict[str, Array]]:
         """The model's points at these values of the site, and log q of each divided variable."""
-        along = self.along
-        whole = np.repeat(np.asarray(along.setting[along.name])[None], len(values), axis=0)
-        whole[(slice(None), *along.site)] = values
-        points = repeated({name: along.setting[name] for name in self.model.free}, len(values))
-        points[along.name], logq = whole, {}
-        for statement in self.divided:
-            own = points[statement.name] = np.array(points[statement.name])
-            logq[statement.name] = np.full(len(values), np.nan)
-            for i in range(len(values)):
-                try:
-                    with statement.blamed():
-                        law = statement.at(along.known(take(points, i), statement))
-                        value = _central(law, along.rng)
-                        term = law.logpdf(value)[0]
-                except InputError:  # a probe can lie where the function is not meant to go
-                    continue
-                if np.isfinite(term):
-                    own[i], logq[statement.name][i] = value[0], term
-        return points, logq
+        return self.along.completed(values, partial(_central, rng=self.along.rng))
 
     def factors(self, points: Points, only: Collection[str] | None = None) -> dict[str, Array]:
         completed, logq = self.completed(points[self.along.name])

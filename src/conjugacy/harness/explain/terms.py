@@ -23,7 +23,7 @@ type Causes = Mapping[tuple[str, float], tuple[str, ...]]
 
 
 def term_finding(m: Mismatch) -> Finding | None:
-    """Only a cause that explains the whole miss, that has no rival, and that holds elsewhere too."""
+    """Only a cause that explains the whole miss, has no rival, and holds elsewhere too."""
     causes, prior = _causes(m, sharp=True), _is_the_prior(m)
     if m.can_vary and (causes or prior):
         there = _causes(m.elsewhere, sharp=False) if m.elsewhere else {}
@@ -83,7 +83,12 @@ def _in_parameters(
     if "shift" in units:
         units["shift"] += np.sqrt(units["precision"])
         # A claim with the right mean has a wrong shift only through its precision.
-        if np.allclose(_mean(claimed), _mean(m.natural), 0, _NOISE * _SHARP * units["shift"] / units["precision"]):
+        if np.allclose(
+            _mean(claimed),
+            _mean(m.natural),
+            0,
+            _NOISE * _SHARP * units["shift"] / units["precision"],
+        ):
             del gaps["shift"]
     sizes = {k: np.max(np.abs(gap)) / units[k] for k, gap in gaps.items()}
     noise = max(_NOISE, 1e-6 * max(sizes.values()), 10 * m.along.density.data_epsilon)
@@ -92,7 +97,9 @@ def _in_parameters(
         return
     for factor, term in m.terms.items():
         for multiple in _MULTIPLES:
-            fits = [np.allclose(gaps[k], (multiple - 1) * term[k], 0, noise * units[k]) for k in gaps]
+            fits = [
+                np.allclose(gaps[k], (multiple - 1) * term[k], 0, noise * units[k]) for k in gaps
+            ]
             wanted = [fit for fit, k in zip(fits, gaps, strict=True) if k in off]
             if all(wanted) if off else any(fits):
                 yield (factor, multiple), off

@@ -96,6 +96,8 @@ class CheckLayout:
         for label, text in found[:_MAX_FINDINGS]:
             if text not in result.summary:
                 yield Notice(f"{label}: {text}", result.verdict)
+        formulas = [f.formula for e in result.entries for f in e.findings if f.formula]
+        yield from (Code(f"It should be {formula}") for formula in formulas[:_MAX_FINDINGS])
         if len(found) > _MAX_FINDINGS:
             yield Text(f"The JSON lists {counted(len(found) - _MAX_FINDINGS, 'more finding')}.")
         if result.health and result.health.problems:

@@ -66,7 +66,7 @@ def formula_of(
         }
         bounds = {name: writer.bound(name) for name in _BOUNDS if name in found.parameters}
     terms = [*(t for each in sums.values() for t in each), *(end for end, _ in bounds.values())]
-    names = {part.name for term in terms for part in term.expression.walk()} | {found.name}
+    names = {part.name for term in terms for part in term.expression.walk()}
     layout = _Layout(found, frozenset(names))
     equations = (
         *(layout.equation(parameter, each, each) for parameter, each in sums.items()),
