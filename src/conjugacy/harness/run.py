@@ -73,7 +73,7 @@ def run(
     scope = scope or ("joint" if whole else scope_of(stated, about))
     summary = wording.summary(verdict, blame, deciding, entries, heard.health, doubt, scope)
     factors = [c.approximation for c in valid if c.approximation]
-    plotted = [s for s in statements if s.is_distribution] + factors
+    plotted = [s for s in statements if s.is_distribution and not s.invalid] + factors
     if verdict == "approximate" or (verdict == "pass" and factors):
         healthy = heard.draws if heard.health and heard.health.healthy else None
         summary = f"{summary} {distance_in_words(plotted, about, healthy, scoring) or ''}".rstrip()

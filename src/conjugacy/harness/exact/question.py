@@ -109,6 +109,7 @@ class Question:
             try:
                 self.statement.examine(setting.point, site)
             except NotADistribution as invalid:
+                self.statement.invalid = str(invalid.__cause__)  # so that nothing tries to draw it
                 text = f"{self.where(setting)}it is no distribution, as {invalid.__cause__}"
                 return failed(Finding("parameter", text))
             except InputError as clearer:
