@@ -34,7 +34,10 @@ class SiteOdds:
     def read(self, asked: Sequence[tuple[Setting, Any]]) -> list[tuple[Array, Array]]:
         """For each setting and its flat sites, log p and its tolerance, as (sites, states)."""
         if asked and len(asked[0][1]) > 4 and self._elementwise:
-            return [self._from_terms(setting) for setting, _ in asked]
+            settings = [setting for setting, _ in asked]
+            step = max(1, _VALUES_AT_ONCE // (len(self.states) * self.density.cells))
+            batches = (settings[i : i + step] for i in range(0, len(settings), step))
+            return [table for batch in batches for table in self._from_terms(batch)]
         return self._one_by_one(asked)
 
     def _one_by_one(self, asked: Sequence[tuple[Setting, Any]]) -> list[tuple[Array, Array]]:
@@ -57,18 +60,19 @@ class SiteOdds:
             table[:, some] = np.reshape(read, (2, len(some), k))
         return [(table[0], table[1]) for table in tables]
 
-    def _terms(self, setting: Setting) -> list[Array]:
-        """Of each factor that reads the variable, with all its sites in one state: (states, ...)."""
-        free = {name: setting.point[name] for name in self.density.free}
-        points = repeated(free, len(self.states))
-        points[self.name] = np.multiply.outer(self.states, np.ones(self.shape, int))
+    def _terms(self, settings: Sequence[Setting]) -> list[Array]:
+        """Of each factor that reads the variable, with all its sites in each state in turn."""
+        uniform = {self.name: np.multiply.outer(self.states, np.ones(self.shape, int))}
+        each = ({name: s.point[name] for name in self.density.free} for s in settings)
+        points = join([repeated(point, len(self.states)) | uniform for point in each])
         reading = [f for f, scope in self.density.scopes.items() if self.name in scope]
-        return list(self.density.factors(join([points]), reading).values())
+        return list(self.density.factors(points, reading).values())
 
-    def _from_terms(self, setting: Setting) -> tuple[Array, Array]:
-        size = int(np.prod(self.shape))
-        terms = np.concatenate([t.reshape(len(t), size, -1) for t in self._terms(setting)], axis=2)
-        return terms.sum(axis=2).T, 1e3 * self.density.epsilon * (1 + np.abs(terms).sum(axis=2)).T
+    def _from_terms(self, settings: Sequence[Setting]) -> list[tuple[Array, Array]]:
+        shape = len(settings), len(self.states), int(np.prod(self.shape)), -1
+        terms = np.concatenate([t.reshape(shape) for t in self._terms(settings)], axis=3)
+        tolerance = 1e3 * self.density.epsilon * (1 + np.abs(terms).sum(axis=3))
+        return [(f.T, t.T) for f, t in zip(terms.sum(axis=3), tolerance, strict=True)]
 
     @cached_property
     def _elementwise(self) -> bool:
@@ -76,9 +80,9 @@ class SiteOdds:
         question = self.question
         for points in () if self._dear else (question.pool.typical, question.pool.scattered):
             setting = Setting(take(points, 0))
-            if any(t.shape[1 : 1 + len(self.shape)] != self.shape for t in self._terms(setting)):
+            if any(t.shape[1 : 1 + len(self.shape)] != self.shape for t in self._terms([setting])):
                 return False
-            f, _ = self._from_terms(setting)
+            ((f, _),) = self._from_terms([setting])
             if points is question.pool.scattered and not np.isfinite(f).any(axis=1).all():
                 continue
             chosen = (np.isfinite(f) * question.rng.random((6, *f.shape))).argmax(axis=2)
