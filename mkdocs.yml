@@ -61,6 +61,7 @@ nav:
   - Start: index.md
   - Checking:
       - checking.md
+      - gibbs.md
       - samplers.md
       - variational.md
       - other-libraries.md

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special, stats
 
 from conjugacy.arrays import Array
+from conjugacy.distributions.student import t_normal_scores
 from conjugacy.harness.claims.scipy_moments import (
     draws_quickly,
     integrated_moments,
@@ -188,12 +189,7 @@ class Elliptical(Mapped):
             return super().scores(x, rng)
         centre, scale = self.parts()
         z = np.linalg.solve(np.linalg.cholesky(scale), (x - centre).T).T
-        if math.isinf(self.df):
-            return z
-        # |z|²/d follows F(d, ν); give it the radius of a normal at the same quantile.
-        square = (z * z).sum(axis=1, keepdims=True)
-        tail = special.fdtrc(self.size, self.df, square / self.size)
-        return z * np.sqrt(special.chdtri(self.size, np.maximum(tail, 1e-300)) / square)
+        return z if math.isinf(self.df) else t_normal_scores(z, self.df)
 
     def marginal_scores(self, x: Any) -> Array:
         """Each component through its own marginal."""
