@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from conjugacy import Each, Kernel, check
+from conjugacy import Each, Kernel, check, report
 from conjugacy.distributions import Categorical
 from conjugacy.harness.detail.conditionals import tabulate
 
@@ -111,3 +111,13 @@ def test_a_wrong_predictive_has_a_curve_of_its_own():
     (curve,) = (curve for curve in result.detail.curves if curve.refuted)
     assert curve.entry == "predictive of y"
     assert_allclose(curve.claimed, wrong.pmf(curve.x))
+
+
+def test_a_claim_that_breaks_down_at_some_draws_still_gets_a_report():
+    with pm.Model() as model:
+        pm.Normal("b", pm.Normal("a", 0, 1), 1)
+    a, noise = np.random.default_rng(0).normal(size=(2, 4, 500))
+    claim = {"a": stats.norm(0, 1), "b": lambda a: stats.norm(a, a + 1)}
+    result = check(model, claim, idata={"a": a, "b": a + noise}, seed=0)
+    assert "What is wrong" in report(result).markdown()
+    assert "a" in [curve.label for curve in result.detail.curves]

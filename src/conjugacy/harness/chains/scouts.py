@@ -27,12 +27,12 @@ _ELSEWHERE = 2.5  # sds
 
 
 @dataclass(frozen=True)
-class Report:
+class Sightings:
     starts: dict[str, Any]  # places with posterior mass, those furthest apart first
     found_more: bool  # whether one lies away from the chains that there were
 
 
-def scout(density: "PyMCDensity", known: Draws, rng: np.random.Generator) -> Report:
+def scout(density: "PyMCDensity", known: Draws, rng: np.random.Generator) -> Sightings:
     n = _SCOUTS if suits_nuts(density) and not density.is_large else _FEWER_SCOUTS
     spaced = np.linspace(0, known.shape[1] - 1, _KEPT).astype(int)
     values = {name: known.values[name][:, spaced] for name in density.free}
@@ -54,7 +54,7 @@ def scout(density: "PyMCDensity", known: Draws, rng: np.random.Generator) -> Rep
     unit = np.maximum(sd, np.repeat(*_least_units(density)))
     places = np.nan_to_num((np.median(_columns(values), axis=1) - centre) / unit)
     last = {name: v[:, -1] for name, v in values.items()}
-    return Report(take(last, _furthest_first(places)), bool(np.abs(places).max() > _ELSEWHERE))
+    return Sightings(take(last, _furthest_first(places)), bool(np.abs(places).max() > _ELSEWHERE))
 
 
 def _least_units(density: Density) -> tuple[list[float], list[int]]:

@@ -1,13 +1,14 @@
 """The tables, curves and ArviZ tree of a finished check, made when first asked for."""
 
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from conjugacy.errors import InputError
 from conjugacy.harness.chains import Draws, as_tree, diagnostics
 from conjugacy.harness.claims import Predictive, Statement, laws
 from conjugacy.harness.density import LOCK, Density, sparing_threads
@@ -60,7 +61,10 @@ class OnDemand:
     def detail(self) -> Detail:
         quietly = warnings.catch_warnings(action="ignore")
         with LOCK, sparing_threads(self.density), np.errstate(all="ignore"), quietly:
-            rows = {s: statement_rows(s, self.draws, self.density) for s in self._shown}
+            rows = {
+                s: _unless_broken(statement_rows, s, self.draws, self.density) or []
+                for s in self._shown
+            }
             predicted = {p: predictive_rows(p, self.draws, self.seed) for p in self.predictives}
             table = [row for some in (*rows.values(), *predicted.values()) for row in some]
             return Detail(
@@ -87,19 +91,21 @@ class OnDemand:
             if p in self.explanations and (found := self._predictive_curve(p, predicted[p], rng)):
                 yield replace(found, refuted=p in self.refuted)
         for s, index, label in self._components(rows):
-            place, found = (s, index, (label_of(s), label)), None
+            place, why, found = (s, index, (label_of(s), label)), self._why(s), None
             if not (s.given or s.full):
-                found = curves.fixed_curve(*place, self.draws, self._why(s), rng)
+                found = _unless_broken(curves.fixed_curve, *place, self.draws, why, rng)
             elif self.draws:
-                found = curves.averaged_curve(
-                    *place, self.density, self.draws, s in self.refuted, rng
-                )
+                averaged = self.density, self.draws, s in self.refuted
+                found = _unless_broken(curves.averaged_curve, *place, *averaged, rng)
             if found:
                 yield replace(found, refuted=s in self.refuted)
         # An average over the draws can hide a conditional's error, so one setting is drawn too.
         for s, why in self._missed:
             if s.given or s.full or why.miss.along.site or not s.is_distribution:
-                yield from refutations.worst_curves(label_of(s), why, 1 if self.draws else 4, rng)
+                most = 1 if self.draws else 4
+                yield from (
+                    _unless_broken(refutations.worst_curves, label_of(s), why, most, rng) or ()
+                )
 
     @property
     def _missed(self) -> list[tuple[Statement, Explanation]]:
@@ -164,3 +170,11 @@ class OnDemand:
             )
             for i in np.sort(np.argsort(-rhat)[:_MOST_TRACES])
         )
+
+
+def _unless_broken[T](work: Callable[..., T], *arguments: Any) -> T | None:
+    """A wrong claim may be no distribution at some draws. That must not cost the whole report."""
+    try:
+        return work(*arguments)
+    except (InputError, ValueError, ArithmeticError):
+        return None

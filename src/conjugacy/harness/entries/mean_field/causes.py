@@ -13,7 +13,7 @@ from conjugacy.harness.density import Density, Points, count
 from conjugacy.harness.entries.distribution import DistributionEntry
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.mean_field.factor import Factor
-from conjugacy.harness.entries.mean_field.optimum import Comparison
+from conjugacy.harness.entries.mean_field.optimum import FactorAndOptimum
 from conjugacy.harness.exact import with_tolerance
 from conjugacy.harness.judgement import Explanation, Judgement, explained
 from conjugacy.harness.result import Finding
@@ -22,7 +22,7 @@ _MOST_CELLS = 1_000_000  # in one evaluation of a site's optimum
 
 
 def is_beyond_iteration(
-    found: Comparison, site: int, field: Mapping[str, Factor], rng: np.random.Generator
+    found: FactorAndOptimum, site: int, field: Mapping[str, Factor], rng: np.random.Generator
 ) -> bool:
     """Whether no other factors whatever would make this one the optimum.
 
@@ -50,7 +50,7 @@ def is_beyond_iteration(
     return bool(left > 1e-3 * np.abs(gap).max() + 3 * found.error[usable, site].max())
 
 
-def explain(found: Comparison, site: int, rng: np.random.Generator) -> tuple[Finding, ...]:
+def explain(found: FactorAndOptimum, site: int, rng: np.random.Generator) -> tuple[Finding, ...]:
     factor = found.factor
     label = factor.name
     if factor.sites > 1:
@@ -61,7 +61,7 @@ def explain(found: Comparison, site: int, rng: np.random.Generator) -> tuple[Fin
     return (replace(findings[0], text=prefix + findings[0].text), *findings[1:])
 
 
-def _plainly(found: Comparison, site: int) -> Finding:
+def _plainly(found: FactorAndOptimum, site: int) -> Finding:
     claimed, optimum = found.claimed[:, site], found.optimum[:, site]
     i = int(found.gaps[:, site].argmax())
     if found.factor.states is not None and len(claimed) <= 4:
@@ -84,7 +84,7 @@ def _plainly(found: Comparison, site: int) -> Finding:
 
 
 def _by_parameters(
-    found: Comparison, site: int, label: str, rng: np.random.Generator
+    found: FactorAndOptimum, site: int, label: str, rng: np.random.Generator
 ) -> tuple[Finding, ...]:
     """The optimum is a density like any other, so the usual repair of a claim applies to it."""
     factor, law = found.factor, found.factor.law
@@ -106,7 +106,7 @@ def _by_parameters(
 class _SiteOptimum(Density):
     """The averaged log density, as a model whose one variable is this site."""
 
-    def __init__(self, found: Comparison, site: int, label: str, law: Law) -> None:
+    def __init__(self, found: FactorAndOptimum, site: int, label: str, law: Law) -> None:
         self._found, self._law, self._label = found, law, label
         self._here, self._model = found.factor.site_of == site, found.factor.density
         self.free, self.shapes, self.discrete = (label,), {label: law.shape}, set()

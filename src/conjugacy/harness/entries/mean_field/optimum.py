@@ -19,7 +19,7 @@ _NEGLIGIBLE = 30.0  # nats below a site's best probe
 
 
 @dataclass(frozen=True)
-class Comparison:
+class FactorAndOptimum:
     """Arrays are shaped (probes, sites), and each site's is 0 at its likeliest probe."""
 
     factor: Factor
@@ -62,7 +62,7 @@ class Comparison:
         return np.where(one_sided, np.inf, np.where(np.isfinite(excess), np.maximum(excess, 0), 0))
 
 
-def compare(field: Mapping[str, Factor], name: str, rng: np.random.Generator) -> Comparison:
+def compare(field: Mapping[str, Factor], name: str, rng: np.random.Generator) -> FactorAndOptimum:
     factor = field[name]
     probes = factor.probes(rng)
     logq = factor.logq(probes)
@@ -78,7 +78,7 @@ def compare(field: Mapping[str, Factor], name: str, rng: np.random.Generator) ->
             averager = Averager(field, term, [n for n in field if n in scope], rng)
         quantity = partial(_at_sites, factor, probes, best, found)
         estimates[term] = averager.estimate(quantity, len(probes) * (factor.sites if tied else 1))
-    return Comparison(factor, probes, logq - logq[best], estimates)
+    return FactorAndOptimum(factor, probes, logq - logq[best], estimates)
 
 
 def _at_sites(
