@@ -88,7 +88,7 @@ def test_each_takes_the_rows_or_the_cells_of_a_matrix():
         exactly(model, {"m": Each(lambda i: stats.multivariate_normal(means[i]))}).verdict == "pass"
     )
     assert exactly(model, {"m": Each(cell)}).verdict == "pass"
-    assert "m[2]" in exactly(model, {"m": Each(lambda i: stats.norm(means[i] + (i == 2)))}).summary
+    assert "m[2, " in exactly(model, {"m": Each(lambda i: stats.norm(means[i] + (i == 2)))}).summary
 
 
 @pytest.mark.parametrize(("removed", "expected"), [(1, "pass"), (0, "fail")])
@@ -138,3 +138,27 @@ def test_a_kernel_is_never_divided_out(ladder):
 def test_a_form_that_does_not_fit_is_refused(ladder, claim, message):
     with pytest.raises(InputError, match=message):
         exactly(ladder, claim)
+
+
+@pytest.mark.parametrize("link", ["stable probit", "naive probit", "naive logit"])
+def test_a_kernel_is_not_failed_where_a_probability_runs_out_of_digits(link):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2))
+    y = rng.normal(X @ [1.5, -1] + 1) > 0
+    with pm.Model() as model:
+        eta = X @ pm.Normal("w", 0, 3, shape=2) + pm.Normal("a", 0, 3)
+        pm.Bernoulli(
+            "y", (pm.math.invprobit if "probit" in link else pm.math.sigmoid)(eta), observed=y
+        )
+
+    def kernel(w, a, variance=9):
+        eta = X @ w + a
+        p = (special.ndtr if "probit" in link else special.expit)(eta)
+        naive = np.log(np.where(y, p, 1 - p))
+        each = special.log_ndtr(np.where(y, eta, -eta)) if "stable" in link else naive
+        return each.sum() - w @ w / (2 * variance)
+
+    for seed in range(4):
+        result = check(model, Gibbs({"w": Kernel(kernel)}), sample=False, seed=seed)
+        assert result.verdict == "pass", result
+    assert exactly(model, Gibbs({"w": Kernel(lambda w, a: kernel(w, a, 10))})).verdict == "fail"

@@ -86,3 +86,22 @@ def test_an_unnormalised_link_cannot_hide_a_wrong_shape(size):
     result = check(model, claim, sample=False, seed=0)
     assert result.verdict == "fail"
     assert "The claim for w | s2 is wrong: it is no distribution" in result.summary
+
+
+def test_a_density_that_is_wrong_on_a_small_part_of_its_mass(model):
+    def dented(x):
+        z = (np.asarray(x) - 1) * 5**0.5
+        return RIGHT.logpdf(x) + np.where(abs(z - 0.8) < 0.04, np.sign(z - 0.8) / 100, 0)
+
+    for seed in range(3):
+        assert (
+            check(model, {"mu": copy_of(RIGHT, logpdf=dented)}, sample=False, seed=seed).verdict
+            == "fail"
+        )
+
+
+def test_the_draws_of_a_finite_class_are_tested_too():
+    with pm.Model() as model:
+        pm.Binomial("k", 5, 0.3)
+    claim = {"k": copy_of(stats.binom(5, 0.3), rvs=stats.binom(5, 0.5).rvs)}
+    assert "its rvs does not" in check(model, claim, sample=False, seed=0).summary

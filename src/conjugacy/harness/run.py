@@ -107,7 +107,7 @@ def run(
 
 
 def _forgetful(by_exact: Mapping[Claimed, Judgement], inquiry: Inquiry) -> dict[Claimed, Judgement]:
-    """The entries of a claim with a cycle that leave out a variable, and are not settled exactly."""
+    """The entries of a claim with a cycle that leave out a variable, and are not confirmed."""
     found = {}
     for c, judgement in by_exact.items():
         names = inquiry.exact.forgotten(c.statement) if c.statement else ()

@@ -94,7 +94,7 @@ class Statement:
             return self._recognised(dist)
 
     def examine(self, point: Mapping[str, Any], site: Site = ()) -> None:
-        """Raise an `InputError` that says what is wrong with the distribution there, if anything."""
+        """Raise an `InputError` if anything is wrong with the distribution there."""
         with self.blamed(point):
             self._recognised(self._call(point, site))
 
@@ -152,4 +152,8 @@ def scope_of(claimed: Sequence[Statement], density: Density) -> Scope:
     )
     if acyclic and links and len(ordered) == len(density.free):
         return "joint"
-    return "conditionals only" if any(s.takes or s.full for s in claimed) else "marginals only"
+    return (
+        "conditionals only"
+        if any(s.takes or s.full or not s.is_distribution for s in claimed)
+        else "marginals only"
+    )

@@ -4,9 +4,9 @@ from .conditionals import conditional_of as conditional_of
 from .derivation import Derivation as Derivation
 from .derivation import derive as derive
 from .effort import OutOfReach as OutOfReach
-from .mixtures import Mixture as Mixture
 from .formulas import ConditionalFormula as ConditionalFormula
 from .formulas import Equation as Equation
 from .formulas import Summand as Summand
 from .formulas import formula_of as formula_of
+from .mixtures import Mixture as Mixture
 from .recognition import generic_settings as generic_settings

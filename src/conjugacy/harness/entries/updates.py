@@ -9,9 +9,9 @@ import numpy as np
 
 from conjugacy.errors import InputError
 from conjugacy.harness.claims import BoundFunction, number
-from conjugacy.harness.density import Density, count, join, take
+from conjugacy.harness.density import take
 from conjugacy.harness.entries.protocol import Place
-from conjugacy.harness.exact import Pool, listed, with_tolerance
+from conjugacy.harness.exact import Pool, Slice, listed, neighbours, tied_to
 from conjugacy.harness.judgement import Explanation, Judgement
 from conjugacy.harness.result import Finding
 
@@ -54,7 +54,7 @@ def minding_the_unnamed(
     if judgement.outcome != "fail":
         return judgement
     density, name = place.density, place.name
-    beside = {n for scope in density.scopes.values() if name in scope for n in scope}
+    beside = neighbours(density, name)
     known = {name, *given}.union(*(density.parents.get(n, ()) for n in given))
     unnamed = [n for n in density.free if n in beside - known]
     if unnamed and not place.full:
@@ -64,20 +64,10 @@ def minding_the_unnamed(
             "integrates out"
         )
         return replace(judgement, outcome="inconclusive", note=note)
-    tied = [other for other in unnamed if _tied(density, name, other, pool)]
+    along = Slice(density, name, take(pool.typical, 0), (), np.random.default_rng(0))
+    values = np.concatenate([pool.typical[name][:4], pool.scattered[name][:4]])
+    tied = tied_to(along, values, unnamed, pool) if unnamed else []
     if not tied:
         return judgement
     forgot = Finding("dependence", f"{name} also depends on {listed(tied)}")
     return replace(judgement, explain=lambda: Explanation((forgot, *judgement.explain().findings)))
-
-
-def _tied(density: Density, name: str, other: str, pool: Pool) -> bool:
-    """Whether f(a, b) − f(a′, b) − f(a, b′) + f(a′, b′) is other than 0 anywhere."""
-    there = pool.scattered
-    here = take(pool.typical, np.arange(count(there)) % count(pool.typical))
-    corners = [
-        here | {n: there[n] for n in moved} for moved in ((), [name], [other], [name, other])
-    ]
-    logp, tolerance = (v.reshape(4, -1) for v in with_tolerance(density, join(corners)))
-    change = np.abs([1, -1, -1, 1] @ logp)
-    return bool((np.isfinite(change) & (change > 100 * tolerance.sum(axis=0))).any())

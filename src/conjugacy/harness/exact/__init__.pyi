@@ -9,4 +9,6 @@ from .question import Miss as Miss
 from .question import listed as listed
 from .slices import Slice as Slice
 from .slices import moving as moving
+from .ties import neighbours as neighbours
+from .ties import tied_to as tied_to
 from .tolerance import with_tolerance as with_tolerance

@@ -77,13 +77,15 @@ def _looked(
     def claimed(setting: Setting, site: Site, law: Law) -> Look:
         along = question.along(setting, site)
         probes = (
-            thorough_probes(law, along, question.pool, slack)
+            thorough_probes(law, along, question.pool, slack, not question.statement.takes)
             if thorough
             else quick_probes(law, along, slack)
         )
         gap = _gap(law, probes, np.empty(0), np.empty(0))
         if law.normalised and np.isnan(gap.claim[: probes.own]).all():
             raise InputError("has NaN for its density at its own draws")
+        if not law.normalised and setting.remote and not np.isfinite(gap.claim[: probes.own]).all():
+            raise InputError("overflows")
         return Look(along, law, gap, setting.remote)
 
     tried = (question.attempt(*visit, partial(claimed, *visit)) for visit in visits)
@@ -126,7 +128,9 @@ def _through_components(question: Question, look: Look) -> Answer | None:
 
 
 def _unstable_by(question: Question, look: Look) -> float:
-    jump = 10 * instability(question.statement, look.along, look.gap)
+    typical = question.pool.typical
+    toward = {name: values.mean(axis=0) for name, values in typical.items()}
+    jump = 10 * instability(question.statement, look.along, look.gap, toward)
     return min(jump, 1e6 if look.remote else MOST_EXCUSED)
 
 

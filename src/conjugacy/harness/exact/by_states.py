@@ -110,7 +110,7 @@ class StateComparison:
         return None
 
     def _misses(self, logq: Array, f: Array, tolerance: Array, setting: Setting) -> Any:
-        """Where |q − p| is more than rounding and a harmless error explain. An sd is √(p(1 − p))."""
+        """Where |q − p| is more than rounding and a harmless share of √(p(1 − p)) explain."""
         p, q = np.exp(_normalised(f)), np.exp(logq)
         variance = np.fmin(p, q) * (1 - np.fmin(p, q)) + np.abs(p - q)
         rounding = np.where(p > 1e-30, tolerance, 0).max(axis=1, keepdims=True)
@@ -122,7 +122,7 @@ class StateComparison:
         return np.abs(q - p) > allowed + _ROUNDED * len(self.states) + 4 * epsilon
 
     def _closer(self, table: StateTable, row: int, wrong: int) -> Answer | None:
-        """One site that seems to miss, read again from the whole density with its full tolerance."""
+        """One site that seems to miss, read again from the whole density, with its tolerance."""
         question, logq = self.question, table.logq[row]
         site = tuple(map(int, np.unravel_index(table.sites[row], self.shape)))
         along = question.along(table.setting, site)

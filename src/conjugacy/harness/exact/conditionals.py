@@ -97,9 +97,10 @@ class ExactCheck:
         question = Question(
             statement, divided, self.density, self.pool, self.excuses, self.slack, self.rng
         )
-        if (states := states_of(question)) is not None:
-            return StateComparison(question, states).answer()
-        answer = compare_gaps(question)
+        states = states_of(question)
+        answer = (
+            compare_gaps(question) if states is None else StateComparison(question, states).answer()
+        )
         if answer.judgement.outcome != "fail" and (why := self._flaw(question)):
             return Answer(refuted(why))
         return answer

@@ -1,7 +1,10 @@
 """Whether rounding can account for a gap. It excuses only the directions that it blurs."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,11 +14,12 @@ from conjugacy.harness.density import Density, Points, count, take
 from conjugacy.harness.exact.conditioning import Conditioning, conditioning, roughness
 from conjugacy.harness.exact.gaps import Gap
 from conjugacy.harness.exact.slices import Slice, along_each
-from conjugacy.harness.exact.tolerance import COARSEST, HARMLESS, nudged
+from conjugacy.harness.exact.tolerance import COARSEST, HARMLESS
 
 EPSILON = float(np.finfo(float).eps)
 MOST_EXCUSED = 0.05  # a larger gap changes the answer, whatever its cause
 
+_SHORT_STEPS = (1e-8, 1e-4)
 _RAY = 2 ** np.linspace(-2, 2, 13)
 
 
@@ -103,23 +107,24 @@ def _is_a_power(law: Law, gap: Gap, slack: float) -> bool:
     return bool(np.abs(left).max() < 1e-4 * np.abs(excess).max())
 
 
-def instability(statement: Statement, along: Slice, gap: Gap) -> float:
-    """How much the claim's log density jumps when its arguments move by a few ulps.
+def instability(statement: Statement, along: Slice, gap: Gap, toward: Mapping[str, Any]) -> float:
+    """The gap's second difference over short steps of the arguments `toward` another point.
 
-    A mistake is smooth in them, and a formula that has run out of digits is not.
+    A mistake is smooth in the arguments, and a formula that has run out of digits is not.
     """
-    smooth, jumps = statement.depends - along.density.discrete, [0.0]
-    for bit in (33, 47, 55) if smooth else ():
-        moved = {name: nudged(along.setting[name], False, bit) for name in smooth}
-        free = {name: along.setting[name] for name in along.density.free}
-        try:
-            with statement.blamed():
-                change = (
-                    statement.at(free | moved, along.site).logpdf(gap.probes.values) - gap.claim
-                )
-        except InputError:
-            return np.inf
-        if (where := gap.both & np.isfinite(change)).any():
-            change = change[where] - np.median(change[where])
+    smooth, here, x = statement.depends - along.density.discrete, along.setting, gap.probes.values
+    jumps = [0.0]
+    for step in _SHORT_STEPS if smooth else ():
+        second = -2 * (gap.model - gap.claim)
+        for t in (-step, step):
+            free = {name: here[name] for name in along.density.free}
+            free |= {name: here[name] + t * (toward[name] - here[name]) for name in smooth}
+            with suppress(InputError), statement.blamed():
+                logq = statement.at(free, along.site).logpdf(x)
+                second = second + replace(along, setting=free)(x)[0] - logq
+                continue
+            second = second * np.nan
+        if (where := gap.both & np.isfinite(second)).any():
+            change = second[where] - np.median(second[where])
             jumps.append(np.max(np.abs(change) / (1 + gap.depth[where])))
     return float(max(jumps))

@@ -32,15 +32,17 @@ def own_pieces(law: Law) -> list[Law]:
     return own[:1] + own[1:][-1:]
 
 
-def strays(law: Law, rng: np.random.Generator) -> Any:
-    """The most outlying of many draws, since a dozen would miss a small lump of stray mass."""
-    if own_pieces(law) != [law] or _draws_by_inversion(law):
+def more_draws(law: Law, n: int, rng: np.random.Generator) -> Any:
+    """Of a user's class, also the most outlying of many, in which a stray lump of mass shows."""
+    if _draws_by_inversion(law) or not (n or own_pieces(law) == [law]):
         return np.empty((0, *law.shape), int if law.discrete else float)
+    if own_pieces(law) != [law]:
+        return law.draw(n, rng)
     draws = law.draw(int(np.clip(8000 // law.size, 200, 4000)), rng)
     flat = draws.reshape(len(draws), -1)
     away = np.abs(flat - np.median(flat, axis=0)) / (flat.std(axis=0) + 1e-300)
     ends = [flat[:, 0].argmin(), flat[:, 0].argmax()]
-    return draws[[*ends, *np.argsort(-away.max(axis=1))[:4]]]
+    return draws[[*ends, *np.argsort(-away.max(axis=1))[:4], *range(min(n, len(draws)))]]
 
 
 def _draws_by_inversion(law: Law) -> bool:

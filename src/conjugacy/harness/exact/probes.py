@@ -7,7 +7,7 @@ import numpy as np
 
 from conjugacy.harness.claims import Law, laws
 from conjugacy.harness.density import every_state, repeated
-from conjugacy.harness.exact.own_classes import strays
+from conjugacy.harness.exact.own_classes import more_draws
 from conjugacy.harness.exact.pool import Pool
 from conjugacy.harness.exact.slices import Slice
 
@@ -45,14 +45,22 @@ def quick_probes(law: Law, along: Slice, slack: float) -> Probes:
     return _with_bounds(law, along, own, parts, [], slack, most=2)
 
 
-def thorough_probes(law: Law, along: Slice, pool: Pool, slack: float) -> Probes:
+def thorough_probes(
+    law: Law, along: Slice, pool: Pool, slack: float, alone: bool = False
+) -> Probes:
     """Draws from all sides, both tails of every component, and both sides of every bound."""
     density, few = along.density, along.density.is_large
     own = _own_draws(law, 4 if few else 12, along)
+    # With no other setting to look at, this one must find a mistake in a small part of the mass.
+    many = 0 if not alone else 48 if along.divided else min(400, _MOST_VALUES // 5 // density.cells)
     typical, scattered = (
         points[along.name][(slice(None), *along.site)] for points in (pool.typical, pool.scattered)
     )
-    parts = [typical[: 1 if few else 4], scattered[: 1 if few else None], strays(law, along.rng)]
+    parts = [
+        typical[: 1 if few else 4],
+        scattered[: 1 if few else None],
+        more_draws(law, many, along.rng),
+    ]
     most, tails = max(64, _MOST_VALUES // density.cells), []
     if law.discrete:
         every = None if along.site else every_state(density, [along.name], most)

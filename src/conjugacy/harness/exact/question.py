@@ -1,4 +1,4 @@
-"""One statement on trial: what both ways of comparing it with the model need, and what they find."""
+"""One statement on trial: what both ways of comparing it need, and what they find."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field

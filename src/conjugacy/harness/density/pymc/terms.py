@@ -136,6 +136,9 @@ def _reachable(graph: ModelGraph) -> Variable:
     return pt.stack(graph.at_values(tests)).all()
 
 
+_LOGS = ps.Log | ps.Log1p
+
+
 def _magnitude(x: Variable) -> Variable:
     """Σ|terms| of `x` with its sums and products multiplied out; rounding is about ε times it."""
     known: dict[Variable, Variable] = {}
@@ -146,13 +149,16 @@ def _magnitude(x: Variable) -> Variable:
     def expands(v: Variable) -> bool:
         op = v.owner.op if v.owner else None
         if isinstance(op, Elemwise):
-            return isinstance(op.scalar_op, ps.Add | ps.Sub | ps.Neg | ps.Switch | ps.Mul)
+            return isinstance(op.scalar_op, ps.Add | ps.Sub | ps.Neg | ps.Switch | ps.Mul | _LOGS)
         return isinstance(op, Sum | DimShuffle)
 
     for node in toposort([x], blockers=[v for v in ancestors([x]) if not expands(v)]):
         scalar, args = getattr(node.op, "scalar_op", None), node.inputs
         if isinstance(node.op, Sum | DimShuffle) or isinstance(scalar, ps.Mul):
             known[node.out] = node.op(*map(of, args))
+        elif isinstance(scalar, _LOGS):  # δ log u = δu / u, which is large in log(1 − p)
+            u = 1 + args[0] if isinstance(scalar, ps.Log1p) else args[0]
+            known[node.out] = pt.abs(node.out) + pt.switch(u > 0, of(args[0]) / u, 0)
         elif isinstance(scalar, ps.Switch):
             known[node.out] = node.op(args[0], *map(of, args[1:]))
         else:
