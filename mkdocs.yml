@@ -66,6 +66,8 @@ nav:
       - variational.md
       - other-libraries.md
       - verdict.md
+      - sampled-check.md
+      - sweep.md
       - calibration.md
       - suite.md
   - Gallery:

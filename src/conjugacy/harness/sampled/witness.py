@@ -18,6 +18,7 @@ ALPHA_SUPPLIED = 0.001
 
 _MOST_ROUNDS = 4
 _CHEAP_STEPS = 64
+_HOPELESS_ESS = 50  # after a long and careful round, which another as long would not mend
 _ENDLESS_STEPS = 300
 
 type Judge = Callable[[Draws, float], Mapping[Any, Judgement]]
