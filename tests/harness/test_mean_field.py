@@ -205,3 +205,12 @@ def test_a_kink_in_a_far_tail_is_not_taken_for_an_exact_average(shape):
     w, size = stats.norm(3.2, 1), np.prod(shape)
     rate = stats.gamma(2 + size, scale=1 / (1 + size * stats.foldnorm(3.2).mean()))
     assert checked(model, {"rate": rate, "w": w}).entries[0].sampled == "pass"
+
+
+def test_labels_beyond_doubt_are_confirmed_by_their_logits_alone():
+    y = np.array([-9.0, 8.0, 11.0])
+    with pm.Model() as model:
+        pm.Normal("y", 10 * pm.Bernoulli("z", 0.3, shape=3) - 5, observed=y)
+    logits = np.log([0.7, 0.3]) + stats.norm([-5, 5]).logpdf(y[:, None])
+    assert checked(model, {"z": Categorical(logits=logits)}).verdict == "pass"
+    assert checked(model, {"z": Categorical(logits=2 * logits)}).verdict == "inconclusive"

@@ -109,7 +109,8 @@ class CheckLayout:
             if entry.notes and entry.settled_by is None:
                 yield Text(f"{entry.label}: {' '.join(entry.notes)}")
         if result.scope != "joint":
-            yield Text(f"The claim states {result.scope}, not the joint posterior.", quiet=True)
+            stated = result.scope.replace("mean field", "a mean field")
+            yield Text(f"The claim states {stated}, not the joint posterior.", quiet=True)
         if result.unclaimed:
             yield Text(f"Nothing is claimed about {', '.join(result.unclaimed)}.", quiet=True)
 

@@ -19,6 +19,10 @@ from conjugacy.harness.judgement import Explanation, Judgement, explained
 from conjugacy.harness.result import Finding
 
 _MOST_CELLS = 1_000_000  # in one evaluation of a site's optimum
+_WRONG_FORM = "The update has the wrong form, which no more iterations would mend"
+_PERHAPS_EARLY = (
+    "Perhaps it has not converged yet: if more iterations leave this gap, the update is wrong"
+)
 
 
 def is_beyond_iteration(
@@ -50,7 +54,9 @@ def is_beyond_iteration(
     return bool(left > 1e-3 * np.abs(gap).max() + 3 * found.error[usable, site].max())
 
 
-def explain(found: FactorAndOptimum, site: int, rng: np.random.Generator) -> tuple[Finding, ...]:
+def explain(
+    found: FactorAndOptimum, site: int, beyond: bool, rng: np.random.Generator
+) -> Explanation:
     factor = found.factor
     label = factor.name
     if factor.sites > 1:
@@ -58,7 +64,8 @@ def explain(found: FactorAndOptimum, site: int, rng: np.random.Generator) -> tup
         label = factor.density.labels(label)[site] if whole else f"{label}[{site}]"
     prefix = f"{label}: " if factor.sites > 1 else ""
     findings = _by_parameters(found, site, label, rng) or (_plainly(found, site),)
-    return (replace(findings[0], text=prefix + findings[0].text), *findings[1:])
+    text = f"{prefix}{findings[0].text}. {_WRONG_FORM if beyond else _PERHAPS_EARLY}"
+    return Explanation((replace(findings[0], text=text), *findings[1:]))
 
 
 def _plainly(found: FactorAndOptimum, site: int) -> Finding:

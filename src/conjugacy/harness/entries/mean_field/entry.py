@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -74,14 +75,8 @@ class FactorEntry(AveragedEntry):
                     f"Iterate for longer, or pass tolerance={10 ** np.ceil(np.log10(gap)):.0e}"
                 )
                 return Judgement("inconclusive", gap, slack, note=note), found.exact
-            note = (
-                "the update has the wrong form: no amount of iterating would mend it"
-                if wrong
-                else "either the iteration has not converged yet, or this update is wrong; if "
-                "more iterations leave the gap as it is, the update is wrong"
-            )
-            why = lambda: Explanation(causes.explain(found, site, rng))  # noqa: E731
-            return Judgement("fail", gap, slack, note=note, explain=why), found.exact
+            why = partial(causes.explain, found, site, wrong, rng)
+            return Judgement("fail", gap, slack, explain=why), found.exact
         seen = found.telling.any(axis=0)
         if np.isnan(found.optimum).all(axis=0).any() or not seen.any():
             note = "the optimum has no digits to compare with, or another factor is impossible"

@@ -50,7 +50,8 @@ class FactorAndOptimum:
     @cached_property
     def telling(self) -> Any:
         """Where both sides have digits, away from the probe at which both are set to 0."""
-        both = np.isfinite(self.claimed + self.optimum) & (self.error < 1)
+        agree = np.abs(self.claimed - self.optimum) < 1e-7 * (1 + self.depth)  # as logits can
+        both = np.isfinite(self.claimed + self.optimum) & ((self.error < 1) | agree)
         return both & ((self.claimed != 0) | (self.optimum != 0) | (self.claimed == 0).all(axis=0))
 
     @cached_property
