@@ -144,6 +144,10 @@ def test_only_a_confirmed_claim_is_blue(make_result, exact, sampled, look):
     )
 
 
+def test_a_right_mean_field_is_drawn_as_an_approximation(make_result):
+    assert look_of(make_result(scope="mean field"), "w", "claimed") == style.APPROXIMATE
+
+
 def test_a_failure_with_nothing_to_plot_still_gets_a_table(make_result):
     finding = Finding("parameter", "…", "cov", np.eye(2), np.array([[1, 0.5], [0.5, 1]]))
     entry = Entry("b", "posterior", "t", (), "fail", gap=0.3, tolerance=1e-9, findings=(finding,))

@@ -13,7 +13,8 @@ def look_of(result: Result, label: str, word: str) -> plots.Look:
     """How to draw the entry with this label. `word` is "claimed", "exact" or "approximate"."""
     outcomes = next(((e.exact, e.sampled) for e in result.entries if e.label == label), ())
     settled = next((outcome for outcome in outcomes if outcome in ("pass", "fail")), None)
-    if word == "approximate" or result.verdict == "approximate":
+    mean_field = result.scope == "mean field" and settled == "pass"  # right, but not the posterior
+    if mean_field or "approximate" in (word, result.verdict):
         return style.APPROXIMATE
     if settled == "pass":
         return style.EXACT | ({} if word == "exact" else {"label": "right claim"})
