@@ -137,17 +137,12 @@ def _unstable_by(question: Question, look: Look) -> float:
 def _refuted(question: Question, look: Look, allowed: float) -> Answer:
     along, law, gap = look.along, look.law, look.gap
     with question.statement.blamed():  # more probes give the explanation more to go by
-        closer = _gap(
-            law, p := thorough_probes(law, along, question.pool, allowed), *along(p.values)
-        )
+        probes = thorough_probes(law, along, question.pool, allowed)
+        closer = _gap(law, probes, *along(probes.values))
     gap = gap if gap.probes.own > 3 or closer.holds(allowed) else closer
     note = None
-    if (size := question.excuses.size(along.name)) > MOST_EXCUSED and gap.holds(size):
-        note = (
-            None
-            if gap.holds(MOST_EXCUSED)
-            else f"the model is so ill-conditioned that rounding may be to blame. {_STABLY}"
-        )
+    if not gap.holds(MOST_EXCUSED) and gap.holds(question.excuses.size(along.name)):
+        note = f"the model is so ill-conditioned that rounding may be to blame. {_STABLY}"
     elif gap.spread < _SLIGHT:
         note = "the error is slight; if the claim's numbers are rounded, pass tolerance="
     judgement = Judgement("fail", gap.spread, gap.typical_slack(allowed), note=note)

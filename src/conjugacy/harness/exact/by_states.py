@@ -29,7 +29,7 @@ _AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class StateTable:
+class ClaimedOdds:
     """The claim's log probabilities at one setting: a row for each of the flat `sites`."""
 
     setting: Setting
@@ -55,7 +55,7 @@ class StateComparison:
         self.shape = question.density.shapes[self.name]
         self.slack = question.slack + question.excuses.for_data(self.name)
         self._odds = SiteOdds(question, states)
-        self._tables: list[StateTable] = []
+        self._tables: list[ClaimedOdds] = []
         # The sites at which the odds between two states have been compared with digits to spare.
         self._told = np.zeros(int(np.prod(self.shape)), bool)
         self._spread = self._rounding = 0.0
@@ -80,13 +80,13 @@ class StateComparison:
         judgement = Judgement("pass", self._spread, tolerance, rules_out=lambda: size)
         return Answer(judgement, lost=0.0, rounding=self._rounding)
 
-    def _table(self, setting: Setting, site: Site) -> StateTable | None:
-        def tabulated(law: Law) -> StateTable:
+    def _table(self, setting: Setting, site: Site) -> ClaimedOdds | None:
+        def tabulated(law: Law) -> ClaimedOdds:
             logq = law.table(self.states)
             if logq is None or np.isnan(logq).any():
                 raise InputError("has NaN among its probabilities")
             sites = [np.ravel_multi_index(site, self.shape)] if site else np.arange(len(logq))
-            return StateTable(setting, law, np.asarray(sites), logq)
+            return ClaimedOdds(setting, law, np.asarray(sites), logq)
 
         return self.question.attempt(setting, site, tabulated)
 
@@ -121,7 +121,7 @@ class StateComparison:
         epsilon = self.question.density.data_epsilon if self.slack > self.question.slack else 0.0
         return np.abs(q - p) > allowed + _ROUNDED * len(self.states) + 4 * epsilon
 
-    def _closer(self, table: StateTable, row: int, wrong: int) -> Answer | None:
+    def _closer(self, table: ClaimedOdds, row: int, wrong: int) -> Answer | None:
         """One site that seems to miss, read again from the whole density, with its tolerance."""
         question, logq = self.question, table.logq[row]
         site = tuple(map(int, np.unravel_index(table.sites[row], self.shape)))

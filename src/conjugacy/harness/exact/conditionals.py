@@ -119,7 +119,10 @@ class ExactCheck:
             v for v in some if np.isfinite((a := question.along(*v))(a.current[None])[0][0])
         ]
         # Drawing once leaves out the remote settings at which the function breaks down.
-        tried = (question.attempt(*v, lambda law: (law, law.draw(1, self.rng))) for v in possible)
+        tried = (
+            question.attempt(at, site, lambda law: (law, law.draw(1, self.rng)))
+            for at, site in possible
+        )
         return own_classes.flaw([found[0] for found in tried if found], self.rng)
 
     @cached_property

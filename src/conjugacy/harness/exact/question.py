@@ -42,10 +42,10 @@ class Answer:
     rounding: float = 0.0  # and what the model's own rounding allowed
 
 
-def failed(*findings: Finding, miss: Miss | None = None, size: Any = None) -> Answer:
+def failed(*findings: Finding, miss: Miss | None = None, size: Any = (None, None)) -> Answer:
     """A failure that needs no further explaining."""
     why = Explanation(findings, None, miss.law if miss else None, miss=miss)
-    return Answer(Judgement("fail", *(size or (None, None)), explain=lambda: why))
+    return Answer(Judgement("fail", size[0], size[1], explain=lambda: why))
 
 
 @dataclass
