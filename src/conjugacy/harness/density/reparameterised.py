@@ -56,7 +56,7 @@ class Reparameterised(Density):
         back, exists = self._back(points)
         return np.where(exists, self.base.logp(back) - self._jacobian(back), -np.inf)
 
-    def logp_and_magnitude(self, points: Points) -> list[Array]:
+    def logp_and_magnitude(self, points: Points, along: str | None = None) -> list[Array]:
         back, exists = self._back(points)
         (logp, size), jacobian = self.base.logp_and_magnitude(back), self._jacobian(back)
         return [np.where(exists, logp - jacobian, -np.inf), size + np.abs(jacobian)]

@@ -75,13 +75,12 @@ class Question:
 
     def visits(self, settings: Sequence[Setting]) -> Iterator[tuple[Setting, Site]]:
         """Every setting, and every site at two settings near the posterior or more."""
-        sites = self.statement.sites
-        order = [sites[i] for i in self.rng.permutation(len(sites))]
+        order = self.statement.sites
         near = [setting for setting in settings if not setting.remote]
         for i in range(max(len(near), 2 * len(order) if len(order) > 1 else 0)):
             yield near[(i + i // len(near) * (len(order) > 1)) % len(near)], order[i % len(order)]
-        for i, setting in enumerate(s for s in settings if s.remote):
-            yield setting, order[i % len(order)]
+        for setting in (s for s in settings if s.remote):
+            yield setting, order[self.rng.integers(len(order))]
 
     def along(self, setting: Setting, site: Site = ()) -> Slice:
         point = setting.point

@@ -58,7 +58,7 @@ class Slice:
     def completed(self, values: Any, pick: Callable[[Law], Any]) -> tuple[Points, dict[str, Array]]:
         """With each divided variable at the value that `pick` takes from its law; and its log q."""
         if self.site:
-            whole = np.repeat(np.asarray(self.setting[self.name])[None], len(values), axis=0)
+            whole: Any = np.repeat(np.asarray(self.setting[self.name])[None], len(values), axis=0)
             whole[(slice(None), *self.site)] = values
             values = whole
         free = {name: self.setting[name] for name in self.density.free}
@@ -91,7 +91,7 @@ def moving(name: str, divided: Sequence[Statement]) -> list[Statement]:
 
 def along_each(asked: Sequence[tuple[Slice, Any]], nudge: bool = True) -> list[tuple[Array, Array]]:
     """Many slices of one density, each at its own values, in as few evaluations as fit."""
-    answers = []
+    answers: list[tuple[Array, Array]] = []
     for batch in _batches(asked):
         parts = [along.points(values) for along, values in batch]
         logp, tolerance = with_tolerance(batch[0][0].density, join([p for p, _ in parts]), nudge)
