@@ -1,5 +1,9 @@
-"""Every slider of every lesson, timed in Chromium from the key press to the new output."""
+"""Every slider and row of switches, timed in Chromium from the key press to the new output.
 
+Name lessons to time only those, as in `python benchmarks/lessons.py 9 10 11`.
+"""
+
+import re
 import shutil
 import statistics
 import sys
@@ -10,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from timing import versus
 
-from conjugacy.lessons import LESSONS, copies, server
+from conjugacy.lessons import LESSONS, copies, lesson_named, server
 from conjugacy.lessons.cells import read_cells
 
 TARGETS = {"a closed form": 0.3, "NUTS": 1.0}
@@ -31,7 +35,9 @@ WATCH = """slider => {
 def drivers(lesson):
     """For each slider, what the cell after it runs."""
     codes = [cell.code for cell in read_cells(lesson.path)]
-    driven = [codes[i + 1] for i, code in enumerate(codes) if " = slider(" in code]
+    driven = [
+        codes[i + 1] for i, code in enumerate(codes) if re.match(r"\w+ = (slider|switches)\(", code)
+    ]
     return [
         "NUTS" if "Sampler(" in code or "check(" in code else "a closed form" for code in driven
     ]
@@ -40,9 +46,14 @@ def drivers(lesson):
 def redraw(page, slider):
     """The median of three moves, between the slider's ends."""
     times = []
-    for key in ("End", "Home", "End"):
+    handle, keys = slider.get_by_role("slider"), ("End", "Home", "End")
+    if not handle.count():
+        handle, keys = slider.get_by_role("checkbox").last, ("Space",) * 3
+    elif handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax"):
+        keys = ("Home", "End", "Home")
+    for key in keys:
         slider.evaluate(WATCH)
-        slider.get_by_role("slider").press(key)
+        handle.press(key)
         times.append(page.evaluate("window.redrawn"))
     return statistics.median(times)
 
@@ -57,7 +68,7 @@ def measure(page, running, lesson):
     marked = time.perf_counter() - start
     exercises = lesson.path.read_text(encoding="utf-8").count(".help()")
     page.locator(".banner:visible").nth(exercises - 1).wait_for()
-    sliders = zip(page.locator("marimo-slider").all(), drivers(lesson), strict=True)
+    sliders = zip(page.locator("marimo-slider, marimo-dict").all(), drivers(lesson), strict=True)
     return (first, marked), [(driver, redraw(page, slider)) for slider, driver in sliders]
 
 
@@ -70,12 +81,12 @@ def main():
         page = browser.new_page()
         page.set_default_timeout(120_000)
         with server.serving(Path(folder)) as running:
-            for lesson in LESSONS:
+            for lesson in [*map(lesson_named, sys.argv[1:])] or LESSONS:
                 load, sliders = measure(page, running, lesson)
                 loads.append(load)
                 for driver, seconds in sliders:
                     redraws[driver].append(seconds)
-    for driver, times in redraws.items():
+    for driver, times in filter(lambda each: each[1], redraws.items()):
         work = f"The slowest of {len(times)} sliders that drive {driver}"
         versus(work, max(times), "limit", TARGETS[driver], 1)
     first, marked = map(statistics.median, zip(*loads, strict=True))

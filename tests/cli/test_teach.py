@@ -49,7 +49,7 @@ def test_alone_it_lists_and_opens_the_first(opened, capsys):
     assert main(["teach"]) == 0
     assert opened == ["http://127.0.0.1:1234/?file=1_coin.py&access_token=secret"]
     assert "Find the bug" in capsys.readouterr().out
-    assert len(list(Path("conjugacy-lessons").iterdir())) == 8
+    assert len(list(Path("conjugacy-lessons").iterdir())) == len(LESSONS)
 
 
 @pytest.mark.parametrize("word", ["3", "square", "3_square.py"])
@@ -93,7 +93,7 @@ def test_without_the_extra_it_says_how_to_install_it(monkeypatch, capsys, module
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        (["9"], "There is no lesson '9'. Give 1 to 8, or one of coin, ridge"),
+        (["12"], "There is no lesson '12'. Give 1 to 11, or one of coin, ridge"),
         (["--folder", "file"], "a file has that name"),
         (["--export", "file/inside"], "Cannot make the folder"),
         (["--port", "70000"], "Give another --port"),

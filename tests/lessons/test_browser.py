@@ -143,6 +143,21 @@ def test_after_a_restart_the_old_tab_says_what_to_do_and_no_answer_is_lost(visit
         assert "lost its server" not in notice(new)
 
 
+@pytest.mark.slow
+def test_a_reader_switches_factors_and_mends_a_conditional(teaching, visit):
+    _, folder, url = teaching
+    page = visit(url.replace("1_coin", "9_factors"), home=url.partition("?")[0])
+    expect(page.locator(".banner strong")).to_have_text("fail")
+    page.get_by_role("checkbox", name="backlog").click()
+    expect(page.get_by_role("cell", name="backlog")).to_be_visible()
+    page.locator("summary", has_text="Which family").click()
+    expect(page.locator("details[open] pre")).to_contain_text("GeneralisedInverseGaussian")
+    answer(page, "shape = a + len(y) / 2", " + len(w) / 2")
+    answer(page, "scale = b + residuals", " + lam * w @ w / 2")
+    expect(page.locator(".banner strong")).to_have_text("pass")
+    assert is_saved(page, folder / "9_factors.py", "lam * w @ w / 2")
+
+
 def test_the_server_listens_on_loopback_and_wants_its_token(teaching):
     process, _, url = teaching
     (marimo,) = psutil.Process(process.pid).children()
@@ -162,6 +177,11 @@ def test_a_static_page_works_offline_on_a_phone(exported, visit):
     expect(page.locator("details pre")).to_be_hidden()
     page.get_by_role("slider").first.press("End")
     expect(page.locator("figcaption:visible").first).to_contain_text("of 200")
+    page.goto((exported.folder / "9_factors.html").as_uri())
+    page.get_by_role("checkbox", name="backlog").click()
+    expect(page.locator("[data-step]:visible").first).to_have_attribute(
+        "data-step", "calls, backlog"
+    )
     for lesson in LESSONS:
         page.goto((exported.folder / f"{lesson.stem}.html").as_uri())
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")

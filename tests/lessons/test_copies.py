@@ -23,10 +23,13 @@ VERSIONS = {
     "ridge": (2, "4ca9fec0"),
     "square": (2, "15b35ecd"),
     "predicting": (2, "3b6f24bc"),
-    "nuts": (2, "72d9f6d4"),
+    "nuts": (2, "aead8ea5"),
     "noise": (2, "5f89c97a"),
     "limits": (2, "386bafc8"),
-    "bugs": (2, "d49e31e4"),
+    "bugs": (2, "24545c47"),
+    "factors": (1, "cd9eb2fe"),
+    "gibbs": (1, "71f466b9"),
+    "mean_field": (1, "4577d09d"),
 }
 
 

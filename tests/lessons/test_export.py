@@ -15,7 +15,7 @@ each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: less
 def test_the_notebooks_run_in_jupyter_without_marimo(exported, tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     code = nbformat.v4.new_code_cell
-    # One kernel runs all eight, and forgets its names between them.
+    # One kernel runs them all, and forgets its names between them.
     cells = [code("import sys; sys.modules['marimo'] = None")]
     for lesson in LESSONS:
         notebook = nbformat.read(exported.folder / f"{lesson.stem}.ipynb", as_version=4)
@@ -25,7 +25,7 @@ def test_the_notebooks_run_in_jupyter_without_marimo(exported, tmp_path, monkeyp
     ran = NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=600).execute()
     for cell in ran.cells:
         if cell.cell_type == "code" and re.search(
-            r"\b(show|guess|mark|help|slider)\(", cell.source
+            r"\b(show|guess|mark|help|slider|switches)\(", cell.source
         ):
             assert "text/html" in cell.outputs[-1].data, cell.source
 

@@ -34,11 +34,12 @@ def arguments(function, rng):
         "rng": np.random.default_rng(n),
     }
     vectors |= {name: rng.integers(1, 9, n) for name in ("waits", "counts")}
-    vectors |= {name: rng.normal(size=n) for name in ("y", "residuals", "theta")}
-    vectors |= {name: rng.normal(size=d) for name in ("x", "mu", "prior_mean")}
+    vectors |= {name: rng.normal(size=n) for name in ("y", "residuals")}
+    vectors |= {name: rng.normal(size=d) for name in ("x", "w", "mu", "prior_mean")}
     names = inspect.signature(function).parameters
     vectors |= {
         "uneven_posterior": {"beta": rng.uniform(0.2, 5, n)},
+        "draw_mu": {"sd": rng.uniform(0.2, 5, n), "m": rng.normal()},
         "mean_posterior": {"prior_mean": rng.normal()},
     }.get(function.__name__, {})
     return [vectors.get(name, rng.uniform(0.2, 5)) for name in names]

@@ -7,14 +7,16 @@ import runpy
 import subprocess
 import sys
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from scipy import stats
 
+import conjugacy
 from conjugacy.lessons import LESSONS, exercises
 from conjugacy.lessons.cells import read_cells
-from conjugacy.lessons.controls import Setting
+from conjugacy.lessons.controls import Control
 from conjugacy.lessons.marking import Exercise, Marked
 from conjugacy.lessons.views import View
 
@@ -34,6 +36,9 @@ STARTS = {
     "EVIDENCE": (8, r"log evidence .* should be"),
     "TAILS": (8, r"sd passed as its scale"),
     "OWN": (8, r"shape is 3, should be 7"),
+    "FACTORS": (9, r"shape is 4\.5, should be 5\.5"),
+    "STEP": (10, r"mean of mu .* too high"),
+    "FIELD": (11, r"10% too large"),
 }
 
 
@@ -52,8 +57,8 @@ def test_a_lesson_has_a_guess_a_slider_draws_and_an_exercise(lesson):
     shown, _ = run(lesson.number)
     views = [view.body for view in shown if isinstance(view, View)]
     assert "Guess first" in views[0] and views[0].count("<b>Yes.</b>") == 1
-    sliders = [each for each in shown if isinstance(each, Setting)]
-    assert sliders and all(each.value in each.steps for each in sliders)
+    sliders = [each for each in shown if isinstance(each, Control)]
+    assert sliders and all(each in each.states() for each in sliders)
     assert any(
         "sampled</span>" in view for view in views[: views.index(marks(lesson.number)[0].body)]
     )
@@ -70,7 +75,7 @@ def test_the_list_has_each_lessons_own_title(lesson):
 def test_only_the_next_cell_reads_a_slider(lesson):
     codes = [cell.code for cell in read_cells(lesson.path)]
     for place, code in enumerate(codes):
-        if made := re.match(r"(\w+) = slider\(", code):
+        if made := re.match(r"(\w+) = (slider|switches)\(", code):
             readers = [i for i, c in enumerate(codes) if re.search(rf"\b{made[1]}\.value", c)]
             assert readers == [place + 1]
 
@@ -132,6 +137,41 @@ def test_the_guess_of_lesson_4_is_what_its_worlds_show():
     assert lesson["line_grid"][-1] == 6 and 0.35 < covered < 0.5
 
 
+def test_the_table_of_lesson_9_is_what_derive_finds():
+    _, lesson = run(9)
+    data = {name: lesson[f"desk_{name}"] for name in ("calls", "waits", "backlog")}
+    found = conjugacy.derive(lesson["desk_model"](**data)).conditional("r")
+    r, drawn = lesson["rate_grid"], lesson["log_factors"](lesson["desk_terms"])
+    assert np.ptp(found.logpdf(r) - drawn) < 1e-6
+    assert conjugacy.derive(lesson["lognormal_desk"](1)).conditional("r") is None
+
+
+@pytest.mark.parametrize("collapse", [False, True])
+def test_the_samplers_of_lesson_10_find_the_exact_posterior(collapse):
+    _, lesson = run(10)
+    exact = conjugacy.derive(lesson["schools_model"](centred=True))
+    means = lesson["run_gibbs"](600, chains=200, collapse=collapse)[..., 100:].mean(axis=2)
+    right = [exact.mean("mu"), exact.mean("theta")[0], exact.mean("t2")]
+    assert np.all(np.abs(means.mean(axis=1) - right) < 4 * stats.sem(means, axis=1))
+
+
+def test_the_wrong_samplers_of_lesson_10_look_healthy_and_fail():
+    _, lesson = run(10)
+    for added, (draws, result) in lesson["planted_runs"].items():
+        rhat, ess = lesson["chain_health"](draws)
+        assert rhat < 1.005 and ess > 2000
+        assert result.verdict == ("pass" if added == 4 else "fail")
+
+
+def test_the_elbo_of_lesson_11_rises_to_below_the_evidence():
+    _, lesson = run(11)
+    y = lesson["all_values"][:4]
+    evidence = lesson["exact_answer"](y)[-1]
+    assert evidence == pytest.approx(conjugacy.derive(lesson["normal_gamma"](y)).log_evidence)
+    assert all(a < b for a, b in pairwise([*lesson["first_bounds"], evidence - 0.05]))
+    assert list(lesson["field_verdicts"].values()) == ["fail", "pass"]
+
+
 @pytest.mark.parametrize(
     ("exercise", "answer", "said"),
     [
@@ -149,6 +189,7 @@ def test_an_answer_of_the_wrong_form_is_told_so(exercise, answer, said):
 def test_first_figures_load_no_pymc():
     script = """
 import sys
+import conjugacy
 from conjugacy.lessons import LESSONS
 from conjugacy.lessons.cells import read_cells
 

@@ -1,4 +1,4 @@
-"""Eight lessons, and what they share. Each is a marimo notebook in `notebooks/`."""
+"""The lessons, and what they share. Each is a marimo notebook in `notebooks/`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +32,9 @@ LESSONS = (
     Lesson(6, "noise", "Unknown noise, and choosing λ", "t tails; evidence; Gaussian processes"),
     Lesson(7, "limits", "Where conjugacy ends", "the lasso; outliers; logistic regression"),
     Lesson(8, "bugs", "Find the bug", "four wrong derivations, then your own"),
+    Lesson(9, "factors", "Reading a posterior off a model", "each factor adds a term; derive"),
+    Lesson(10, "gibbs", "A Gibbs sampler", "eight schools; healthy traces; collapsing"),
+    Lesson(11, "mean_field", "Mean field", "coordinate ascent; the ELBO; what is lost"),
 )
 
 

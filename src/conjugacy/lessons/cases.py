@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
+import conjugacy
 from conjugacy import analytic, distributions, models
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
@@ -14,6 +16,7 @@ from conjugacy.reports.text import counted
 type Arguments = dict[str, Any]
 
 _NAMES = ["intercept", "slope"]
+_MOST_UPDATES = 60  # the right ones converge in 20
 
 
 def _two(returned: Any, what: str) -> tuple[Any, Any]:
@@ -149,3 +152,46 @@ def own(answer: Answer) -> Arguments:
     if isinstance(claim, Mapping) and not claim:
         raise InputError("The claim is empty. Give a distribution for each variable.")
     return {"model": model, "claim": claim}
+
+
+def noise_given_weights(
+    answer: Answer, X: Array, y: Array, lam: float, a: float, b: float
+) -> Arguments:
+    model, posterior = _unknown_noise(X, y, lam, a, b)
+    _distribution(answer(X, y, posterior.mean, lam, a, b))
+    return {"model": model, "claim": conjugacy.Gibbs({"s2": lambda w: answer(X, y, w, lam, a, b)})}
+
+
+def collapsed_step(
+    answer: Answer, y: Array, sd: Array, m: float, s: float, a: float, b: float
+) -> Arguments:
+    import pymc as pm
+
+    with pm.Model() as model:
+        mu = pm.Normal("mu", pm.Data("m", m), pm.Data("s", s))
+        t2 = pm.InverseGamma("t2", pm.Data("a", a), pm.Data("b", b))
+        theta = pm.Normal("theta", mu, t2**0.5, shape=len(y))
+        pm.Normal("y", theta, pm.Data("sd", sd), observed=y)
+    _numbers(answer(np.random.default_rng(0), b / a, y, sd, m, s), (), "one number, the new μ")
+    step = conjugacy.Step(lambda rng, t2: answer(rng, t2, y, sd, m, s))
+    return {"model": model, "claim": conjugacy.Gibbs({"mu": step}, collapsed=["theta"])}
+
+
+def mean_field(answer: Answer, y: Array, m: float, k: float, a: float, b: float) -> Arguments:
+    """The answer takes turns with the right update for μ, so only q(τ) can be at fault."""
+    import pymc as pm
+
+    with pm.Model() as model:
+        tau = pm.Gamma("tau", pm.Data("a", a), pm.Data("b", b))
+        mu = pm.Normal("mu", pm.Data("m", m), tau=pm.Data("k", k) * tau)
+        pm.Normal("y", mu, tau=tau, observed=y)
+    mean, variance = (k * m + y.sum()) / (k + len(y)), b / a
+    for _ in range(_MOST_UPDATES):
+        q_tau = _distribution(answer(mean, variance, y, m, k, a, b))
+        if not 0 < (expected := np.ravel(q_tau.mean())[0]) < np.inf:
+            raise InputError("Your q(τ) has no positive mean. Are its shape and rate positive?")
+        before, variance = variance, 1 / ((k + len(y)) * expected)
+        if abs(variance / before - 1) < 1e-12:
+            break
+    q_mu = stats.norm(mean, np.sqrt(variance))
+    return {"model": model, "claim": conjugacy.MeanField({"mu": q_mu, "tau": q_tau})}

@@ -101,6 +101,7 @@ EVIDENCE = Exercise(
     case=cases.evidence,
     problems=problems.KNOWN_NOISES,
     about="log evidence",
+    with_nuts=False,
     hint="A wider distribution has a lower peak. Which way does this formula move as C grows?",
     solution=solutions.log_evidence,
     why="The density is divided by √det C. With the sign turned, a vaguer model scores higher, and "
@@ -124,4 +125,38 @@ OWN = Exercise(
     hint="The claim starts as the prior. Each lifetime t multiplies it by r · exp(−rt).",
     solution=solutions.my_derivation,
     why="n lifetimes add n to the shape and their sum to the rate.",
+)
+
+FACTORS = Exercise(
+    case=cases.noise_given_weights,
+    problems=problems.UNKNOWN_NOISES,
+    about="s2 | w",
+    hint="σ² stands in all three lines of the model. What do the D weights put in front of "
+    "log σ², and in front of 1/σ²?",
+    solution=solutions.noise_given_weights,
+    why="The prior on w is a factor too. Its D values add D/2 to the shape and λwᵀw/2 to the "
+    "scale, just as D more data would. In lesson 6, integrating w out took the D/2 away again.",
+)
+
+STEP = Exercise(
+    case=cases.collapsed_step,
+    problems=problems.SCHOOLS,
+    about="mu | t2",
+    with_nuts=False,
+    hint="Each y is μ, plus its school's own deviation, plus noise. When independent normals are "
+    "added, is it their precisions that add?",
+    solution=solutions.draw_mu,
+    why="With θ integrated out, each y is normal around μ with variance σ² + τ². Precisions add "
+    "when densities are multiplied, and variances add when values are summed.",
+)
+
+FIELD = Exercise(
+    case=cases.mean_field,
+    problems=problems.NORMAL_GAMMAS,
+    about="tau",
+    with_nuts=False,
+    hint="The average of a square is not the square of the average. What is E[(y − μ)²]?",
+    solution=solutions.update_tau,
+    why="E[(y − μ)²] is (y − E[μ])² + Var[μ], and likewise for the prior's square. Without the "
+    "variances, q acts as if μ were known, and so overstates the precision.",
 )

@@ -41,6 +41,7 @@ class Exercise:
         problems: The numbers of each problem. An answer must be right on all of them.
         about: The label of the entry that the answer states. Only that entry is drawn. None
             stands for every entry.
+        with_nuts: Show the deciding problem beside draws from NUTS.
         hint: Shown on request.
         solution: A right answer, whose source is shown on request.
         why: What the solution teaches.
@@ -49,6 +50,7 @@ class Exercise:
     case: Callable[..., Mapping[str, Any]]
     problems: Sequence[Problem]
     about: str | None
+    with_nuts: bool = True
     hint: str
     solution: Answer
     why: str
@@ -67,8 +69,9 @@ class Exercise:
         """
         try:
             place, result = self.judge(answer)
-            if self.about != "log evidence":
-                result = self._check(answer, place, sample=True)  # for the figure
+            if self.with_nuts and result.health is None:
+                drawn = self._check(answer, place, sample=True)
+                result = drawn if drawn.verdict == result.verdict else result
         except InputError as error:
             return Marked(html.body([Banner("not marked", str(error))]), None)
         shown = html.body(self._explanation(result, place))
@@ -88,9 +91,12 @@ class Exercise:
         """
         results = []
         for place in range(len(self.problems)):
-            results.append(self._check(answer, place, sample=False))
-            if results[-1].verdict == "fail":
-                return place, results[-1]
+            result = self._check(answer, place, sample=False)
+            if result.verdict == "inconclusive" and self.with_nuts:
+                result = self._check(answer, place, sample=True)
+            if result.verdict == "fail":
+                return place, result
+            results.append(result)
         return min(enumerate(results), key=lambda each: each[1].verdict == "pass")
 
     def help(self) -> View:
@@ -105,10 +111,8 @@ class Exercise:
 
     def _explanation(self, result: Result, place: int) -> Iterator[Block]:
         """The verdict, each finding, and the answer beside the draws."""
-        checks = (f"{name.title()} check: {said}." for name, said in result.checks.items())
-        yield Banner(
-            result.verdict, result.summary, " ".join([self._marked_on(result, place), *checks])
-        )
+        detail = [self._marked_on(result, place), *self._checks(result)]
+        yield Banner(result.verdict, result.summary, " ".join(detail))
         for entry in result.entries:
             for finding in entry.findings:
                 if finding.text not in result.summary:
@@ -116,9 +120,20 @@ class Exercise:
         if self.about is None and result.unclaimed:
             yield Notice(f"The claim says nothing of {', '.join(result.unclaimed)}.")
         curves = [curve for curve in result.detail.curves if self.about in (None, curve.entry)]
+        curves = [c for c in curves if c.repaired is not None or c.heights is not None]
         curves = [curve for curve in curves if curve.refuted] or curves
         alike = [curve for curve in curves if curve.conditional == curves[0].conditional]
         yield density_gallery(result, alike[:_PANELS], "claimed")
+
+    def _checks(self, result: Result) -> Iterator[str]:
+        """What each check made of the answer. The other entries are ours, and always right."""
+        checks = result.checks
+        for entry in result.entries:
+            if entry.label == self.about:
+                checks = {"exact": entry.exact, "sampled": entry.sampled}
+        yield from (f"{k.title()} check: {v}." for k, v in checks.items() if v != "skipped")
+        if checks["exact"] != "pass" and result.rules_out:
+            yield f"This pass rules out {result.rules_out}."
 
     def _marked_on(self, result: Result, place: int) -> str:
         numbers = ", ".join(_in_words(*each) for each in self.problems[place].items())

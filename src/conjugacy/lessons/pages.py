@@ -3,14 +3,13 @@
 import html
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from markdown_it import MarkdownIt
 
 from conjugacy.lessons import Lesson
 from conjugacy.lessons.cells import Cell, read_cells, relinked
-from conjugacy.lessons.controls import Setting
+from conjugacy.lessons.controls import Control
 from conjugacy.lessons.views import View, asset, stylesheet
 from conjugacy.reports.formats import mathml
 
@@ -46,7 +45,7 @@ def _parts(lesson: Lesson, exported: Collection[str]) -> Iterator[str]:
         if not cell.hidden:
             yield f"<pre><code>{html.escape(cell.code)}</code></pre>"
         shown = cell.run(namespace)
-        if isinstance(shown, Setting):
+        if isinstance(shown, Control):
             yield _experiment(shown, next(cells), namespace)
         elif isinstance(shown, View):
             yield shown.html
@@ -54,21 +53,16 @@ def _parts(lesson: Lesson, exported: Collection[str]) -> Iterator[str]:
     yield f'<p class="aside">This page cannot mark answers. To try your own, run {how}.</p>'
 
 
-def _experiment(setting: Setting, cell: Cell, namespace: dict[str, Any]) -> str:
-    """A slider, and what `cell` shows at each of its steps."""
-    name = next(name for name, value in namespace.items() if value is setting)
+def _experiment(control: Control, cell: Cell, namespace: dict[str, Any]) -> str:
+    """A slider or switches, and what `cell` shows in each state."""
+    name = next(name for name, value in namespace.items() if value is control)
     frames = []
-    for step in setting.steps:
-        starts = step == setting.value
-        view = cell.run(namespace if starts else namespace | {name: replace(setting, value=step)})
-        frames.append(f'<div data-step="{step:g}"{"" if starts else " hidden"}>{view.html}</div>')
-    at, last = setting.steps.index(setting.value), len(frames) - 1
-    return (
-        f'<div class="experiment"><label><span>{html.escape(setting.label)}: '
-        f"<output>{setting.value:g}</output></span>"
-        f'<input type="range" max="{last}" value="{at}" autocomplete="off"></label>'
-        f"{''.join(frames)}</div>"
-    )
+    for state in control.states():
+        starts = state == control
+        view = cell.run(namespace if starts else namespace | {name: state})
+        step, hidden = html.escape(state.said), "" if starts else " hidden"
+        frames.append(f'<div data-step="{step}"{hidden}>{view.html}</div>')
+    return f'<div class="experiment">{control.inputs}{"".join(frames)}</div>'
 
 
 def prose(markdown: str) -> str:

@@ -1,5 +1,6 @@
 """Marks that several lessons draw, in the look of the reports."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -66,6 +67,13 @@ def histogram(
     ax.set(xlabel=label, ylabel="density")
 
 
+def outline(ax: Any, draws: Array, window: Window, bins: int, look: Look) -> None:
+    """A histogram that leaves the one beneath it visible."""
+    counts, cuts = np.histogram(draws, bins, window)
+    heights = counts / np.size(draws) / np.diff(cuts)
+    ax.plot(cuts, [*heights, heights[-1]], drawstyle="steps-post", **look)
+
+
 def density(ax: Any, distribution: Any, look: Look = style.EXACT, window: Window = None) -> None:
     """A SciPy distribution, by default over all but its far tails."""
     low, high = np.ravel(window or distribution.interval(0.999))
@@ -89,8 +97,18 @@ def rings(ax: Any, normal: MultivariateNormal, look: Look = style.EXACT) -> None
     ax.set(xlabel="intercept w₀", ylabel="slope w₁")
 
 
-def dots(ax: Any, draws: Array) -> None:
+def contours(ax: Any, x: Array, y: Array, heights: Array, look: Look) -> None:
+    """The rings that hold 50% and 90% of a density, which is given on an even grid."""
+    falling = np.sort(heights, axis=None)[::-1]
+    mass = falling.cumsum() * (x[0, 1] - x[0, 0]) * (y[1, 0] - y[0, 0])
+    found = ax.contour(x, y, heights, np.interp([0.9, 0.5], mass, falling))
+    found.remove()  # as plain lines, the rings take the look and enter the legend
+    for line in itertools.chain(*found.allsegs):
+        ax.plot(*line.T, **look)
+
+
+def dots(ax: Any, draws: Array, look: Look = style.SAMPLED) -> None:
     """Some of the draws of two weights."""
     pairs = np.reshape(draws, (-1, 2))
-    look = style.DATA | {key: style.SAMPLED[key] for key in ("color", "label")}
+    look = style.DATA | {key: look[key] for key in ("color", "label")}
     ax.plot(*pairs[:: -(-len(pairs) // _DOTS)].T, **look, alpha=0.55)

@@ -85,3 +85,29 @@ NEW_POINTS: list[Problem] = [
     _FALLING | {"x": np.array([1.0, 1.4]), "a": 0.3},
     _SHORT | {"x": np.array([1.0, 2.2]), "a": 0.85},
 ]
+
+# A step is judged by its draws, which show only a mistake of a few percent of an sd. So in the
+# later problems each term of the answer is large. `a` and `b` are the prior of τ².
+SCHOOLS: list[Problem] = [
+    {
+        "y": np.array([28.0, 8, -3, 7, -1, 1, 18, 12]),
+        "sd": np.array([15.0, 10, 16, 11, 9, 11, 10, 18]),
+        **{"m": 0.0, "s": 10.0, "a": 3.0, "b": 80.0},
+    },
+    {
+        "y": np.array([41.3, 48.9, 37.2]),
+        "sd": np.array([1.6, 3.7, 2.4]),
+        **{"m": 44.6, "s": 1.8, "a": 6.5, "b": 31.0},
+    },
+    {
+        "y": np.array([-7.4, -6.1, -8.3, -6.8, -7.9]),
+        "sd": np.array([0.35, 0.8, 0.15, 0.55, 0.25]),
+        **{"m": -6.7, "s": 0.3, "a": 4.2, "b": 0.7},
+    },
+]
+
+NORMAL_GAMMAS: list[Problem] = [
+    {"y": np.array([4.0, 6.0, 11.0]), "m": 5.0, "k": 2.0, "a": 3.0, "b": 4.0},
+    {"y": _FALLING["y"], "m": -2.6, "k": 0.45, "a": 1.7, "b": 3.4},
+    {"y": np.array([-5.2, -3.1]), "m": 4.3, "k": 3.3, "a": 2.4, "b": 0.6},
+]

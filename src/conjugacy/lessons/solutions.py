@@ -77,3 +77,25 @@ def my_derivation():
         pm.Exponential("hours", lam=rate, observed=hours)
     claim = {"rate": stats.gamma(3.0 + len(hours), scale=1 / (2.0 + hours.sum()))}
     return model, claim
+
+
+def noise_given_weights(X, y, w, lam, a, b):
+    residuals = y - X @ w
+    shape = a + len(w) / 2 + len(y) / 2
+    scale = b + lam * w @ w / 2 + residuals @ residuals / 2
+    return stats.invgamma(shape, scale=scale)
+
+
+def draw_mu(rng, t2, y, sd, m, s):
+    weights = 1 / (sd**2 + t2)
+    precision = 1 / s**2 + weights.sum()
+    mean = (m / s**2 + weights @ y) / precision
+    return rng.normal(mean, 1 / np.sqrt(precision))
+
+
+def update_tau(mu_mean, mu_var, y, m, k, a, b):
+    from_prior = k * ((mu_mean - m) ** 2 + mu_var)
+    from_data = np.sum((y - mu_mean) ** 2 + mu_var)
+    shape = a + (len(y) + 1) / 2
+    rate = b + (from_prior + from_data) / 2
+    return stats.gamma(shape, scale=1 / rate)

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from conjugacy.reports.blocks import Block, Cell, Figure, Gallery, Number, Table
+from conjugacy.reports.blocks import Block, Cell, Code, Figure, Gallery, Number, Table
 from conjugacy.reports.formats import html
 
 
@@ -35,9 +35,15 @@ def asset(name: str) -> str:
     return files("conjugacy.lessons").joinpath(name).read_text(encoding="utf-8")
 
 
-def show(*blocks: Block) -> View:
-    """Figures and tables, drawn as the reports draw them."""
-    return View(html.body(blocks))
+def show(*blocks: Block, reveal: tuple[str, Sequence[Block]] | None = None) -> View:
+    """Figures and tables, drawn as the reports draw them. `reveal` is a label and what it hides."""
+    hidden = folded(reveal[0], html.body(reveal[1])) if reveal else ""
+    return View(html.body(blocks) + hidden)
+
+
+def derived(derivation: object) -> Block:
+    """What `conjugacy.derive` prints."""
+    return Code(str(derivation))
 
 
 def figure(*panels: Callable[[Any], object], caption: str) -> Block:

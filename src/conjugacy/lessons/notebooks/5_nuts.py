@@ -16,7 +16,7 @@ with app.setup(hide_code=True):
     from conjugacy.lessons.controls import slider
     from conjugacy.lessons.views import figure, guess, show, table
     from conjugacy.reports import style
-    from conjugacy.reports.blocks import Badge
+    from conjugacy.reports.blocks import Badge, Text
 
 
 @app.cell(hide_code=True)
@@ -167,8 +167,10 @@ def _(chain_errors, chain_ess, desk_exact, chain_mcse, chain_slider):
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
-    So a right formula is often 1 MCSE from the draws, and sometimes 2 or 3. The **sampled check**
-    fails a formula only at a distance that chance can hardly explain.
+    So the mean of a right formula is often 1 MCSE from the draws, and sometimes 2 or 3. The
+    **sampled check** compares several things at once, among them the centre, the spread and the
+    tails, and reports the worst. The worst of several is usually 1 to 2.5 MCSE even when there is
+    no mistake. So the check fails a formula only at a distance that chance can hardly explain.
 
     ## A mistake that draws cannot see
 
@@ -196,10 +198,13 @@ def _(desk_calls, mistake_slider, desk_model, desk_posterior):
     )
     _sampled = conjugacy.check(desk_model, {"rate": _claim}, exact=False, seed=1)
     _exact = conjugacy.check(desk_model, {"rate": _claim}, sample=False, seed=1)
+    _mean = conjugacy.Moments(mean=_claim.mean())
+    _of_mean = conjugacy.check(desk_model, {"rate": _mean}, sample=False, seed=1)
+    _look = style.WRONG if mistake_slider.value else style.EXACT
 
     def _draws(ax):
         """The claim over the draws."""
-        plots.density(ax, _claim, style.CLAIM)
+        plots.density(ax, _claim, _look)
         plots.histogram(ax, _sampled.samples["rate"], "rate r")
 
     def _flatness(ax):
@@ -209,7 +214,7 @@ def _(desk_calls, mistake_slider, desk_model, desk_posterior):
             desk_calls[:, None], r
         ).sum(0)
         gap = joint - _claim.logpdf(r)
-        ax.plot(r, gap - gap.mean(), **style.CLAIM)
+        ax.plot(r, gap - gap.mean(), **_look)
         reach = max(np.ptp(gap), 1e-12)
         ax.set(xlabel="rate r", ylabel="log p − log q, less its mean", ylim=(-reach, reach))
 
@@ -233,14 +238,24 @@ def _(desk_calls, mistake_slider, desk_model, desk_posterior):
             ],
             ".2g",
         ),
+        Text(f"Claiming only the mean, with no draws: {_of_mean.summary}"),
     )
 
 
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
-    Why sample at all? The exact check needs a density. Draws can also test a claim about moments
-    alone, and measure how good an approximation is.
+    At 0% the draws' distance is not 0. It is their own noise, and it hardly moves until the mistake
+    outgrows that. Once a distance looks suspicious, the check draws more, and a real mistake then
+    stands far out.
+
+    The last line claims a mean and no density, so there is no $\log q$ to subtract. There `check`
+    integrates the model's density itself, and the verdict is still exact. It does the same for one
+    variable's marginal, and for a predictive.
+
+    Why sample at all? That integral is within reach only when conjugate steps leave one or two
+    variables, as lesson 9 begins to show. Beyond that, draws decide, and the verdict says so. Draws
+    are also the only way to test code that only draws, and to measure an approximation.
 
     ## Exercise
 

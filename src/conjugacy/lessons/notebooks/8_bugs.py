@@ -9,6 +9,7 @@ with app.setup(hide_code=True):
     import numpy as np
     from scipy import stats
 
+    import conjugacy  # noqa: F401
     from conjugacy import Sampler, models
     from conjugacy.analytic import NormalKnownVariance
     from conjugacy.lessons import exercises, plots
@@ -125,7 +126,10 @@ def _(muddled_posterior, bug_look, three_values):
 def _():
     mo.md(r"""
     Each of the next four functions has one bug. Read it and name the bug before you open the
-    diagnosis. Then mend it.
+    diagnosis. Then mend it. A diagnosis gives the wrong parameter and its right value. Where it
+    can, it also names the slip, or the factor of the model whose term is at fault.
+
+    Each answer is marked on three problems, so a mend that suits only one set of numbers fails.
 
     ## Bug 1: calls to a help desk
 
@@ -238,7 +242,9 @@ def _():
     prior. Derive the posterior. Then replace the model with one from your own work.
 
     A claim maps each variable's name to a SciPy distribution. For a conditional, give a function,
-    as in `{"w": lambda s2: stats.norm(m, s2**0.5)}`.
+    as in `{"w": lambda s2: stats.norm(m, s2**0.5)}`. A claim about one variable of several, or a
+    `conjugacy.Moments(mean=...)`, is judged exactly too if the model can be integrated, and by
+    draws if not. You can use `np`, `stats` and `conjugacy` here, and add cells of your own.
     """)
 
 
@@ -273,13 +279,17 @@ def _():
     result = conjugacy.check(model, claim)
     conjugacy.report(result).save("report.html")
     ```
+
+    When you are stuck, `print(conjugacy.derive(model))` shows each conditional, term by term. The
+    next lesson is about how to read it.
     """)
 
 
 @app.cell(hide_code=True)
 def _():
     mo.md(r"""
-    Back: [Where conjugacy ends](?file=7_limits.py)
+    Back: [Where conjugacy ends](?file=7_limits.py) · Next:
+    [Reading a posterior off a model](?file=9_factors.py)
     """)
 
 
