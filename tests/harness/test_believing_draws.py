@@ -181,3 +181,11 @@ def test_moments_that_scipy_has_no_formula_for():
         mean, var = Univariate(Power(a=1)([5, 1.5, 0.8]), (3,), False).moments()
     assert mean == pytest.approx([5 / 4, 3, np.nan], rel=1e-5, nan_ok=True)
     assert var == pytest.approx([5 / 48, np.inf, np.inf], rel=1e-5)
+
+
+def test_float32_draws_of_a_simplex():
+    alpha = np.array([0.3, 1, 2])
+    with pm.Model() as model:
+        pm.Dirichlet("p", alpha)
+    draws = np.random.default_rng(0).dirichlet(alpha, (4, 300)).astype("float32")
+    assert check(model, {"p": stats.dirichlet(alpha)}, idata={"p": draws}, seed=0).verdict == "pass"

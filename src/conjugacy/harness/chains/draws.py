@@ -73,6 +73,8 @@ def supplied(idata: Any, density: Density, needed: Iterable[str]) -> Draws:
     stats = idata["sample_stats"] if "sample_stats" in idata else {}  # noqa: SIM401
     diverging = np.array(stats["diverging"]) if "diverging" in stats else None
     draws = Draws(values, "supplied", diverging)
+    if density.for_sampler is not None:
+        draws = draws.holding(density.for_sampler.snapped(draws.points))
     return draws.holding(density.with_deterministics(draws.points, only=set(needed) - set(values)))
 
 

@@ -114,7 +114,7 @@ def _compile(graph: ModelGraph) -> tuple[Any, Program]:
 
 def _worth_hoisting(outputs: Sequence[Variable], values: Sequence[Variable]) -> list[Variable]:
     """Arrays computed from the data alone, such as log y! or the Cholesky factor of a kernel."""
-    varies, costly, found = set(values), set(), {}
+    varies, costly, found = set(values), set[Variable](), dict[Variable, None]()
     for node in toposort(outputs):
         if varies.intersection(node.inputs):
             varies.update(node.outputs)

@@ -43,7 +43,7 @@ class Method:
         if self.kind == "nutpie":
             Sampler(draws=20, tune=20, chains=1).run(density, np.random.default_rng(0))
             return self.settings.run
-        size = {"chains": self.settings.chains, "draws": self.settings.draws}
+        size: dict[str, Any] = {"chains": self.settings.chains, "draws": self.settings.draws}
         if self.kind == "advi":
             from conjugacy.harness.chains.advi import Advi
 

@@ -98,7 +98,7 @@ class Sampler:
         if states := every_state(density, density.free, MAX_STATES):
             return self._enumerate(density, states, rng)
         starts = starts or near_the_start(density, self.chains + _SPARE_STARTS, rng)
-        size = {"chains": self.chains, "tune": self.tune, "draws": self.draws}
+        size: dict[str, Any] = {"chains": self.chains, "tune": self.tune, "draws": self.draws}
         if suits_nuts(density):
             from conjugacy.harness.chains import nuts
 

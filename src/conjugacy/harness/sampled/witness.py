@@ -89,6 +89,7 @@ class OwnChains(Witness):
                 affordable = self.insisted and not retries and latest.draws.steps <= _CHEAP_STEPS
                 # Paths this long after more care, or with no prior to end them, stay so.
                 lost = latest.draws.steps > _ENDLESS_STEPS and (retries or self.density.improper)
+                lost = lost or (retries and not latest.health.ess_bulk >= _HOPELESS_ESS)
                 if lost or not (needed or affordable):
                     break
                 again, retries = self.rounds.more_careful, retries + 1

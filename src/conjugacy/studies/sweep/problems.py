@@ -82,7 +82,7 @@ class Problems:
                 return None
         whole = PyMCDensity(self.model, data)
         logp, tolerance = with_tolerance(whole, truth)
-        return whole.inputs if np.isfinite(logp[0]) and tolerance[0] < _COARSEST else None
+        return dict(whole.inputs) if np.isfinite(logp[0]) and tolerance[0] < _COARSEST else None
 
     def _by_row(self, name: str) -> bool:
         return np.shape(self.inputs[name])[:1] == (self.rows,)

@@ -72,7 +72,7 @@ class ModelGraph:
         with LOCK:
             if key not in self._built:
                 self._built[key] = build()
-            return self._built[key]  # type: ignore[no-any-return]
+            return self._built[key]
 
     def at_values(self, graphs: Sequence[Variable]) -> list[Variable]:
         """The graphs as functions of the variables' natural values."""

@@ -97,7 +97,10 @@ def _kernel(node: Apply) -> Kernel:
         return _broadcasting(function, node)
     if isinstance(op, DimShuffle):
         order = [*op.shuffle, *op.drop]
-        index = (*(None if axis == "x" else slice(None) for axis in op.new_order), ...)
+        index: tuple[Any, ...] = (
+            *(None if axis == "x" else slice(None) for axis in op.new_order),
+            ...,
+        )
         index += (0,) * len(op.drop)
         return lambda x: [x.transpose(order)[index]]
     if isinstance(op, Sum):
@@ -171,7 +174,7 @@ def _by_pytensor(node: Apply) -> Kernel:
 
     def kernel(*args: Any) -> Sequence[Any]:
         try:
-            return function(*(args[i] for i in passed))  # type: ignore[no-any-return]
+            return function(*(args[i] for i in passed))
         finally:
             for cell in function.input_storage[: len(passed)]:
                 cell.storage[0] = None

@@ -268,6 +268,21 @@ class PyMCDensity(Density):
         program = slope_of(self.graph, name)
         return self.run(program, points)[0] if program else None
 
+    def snapped(self, points: Points) -> dict[str, Any]:
+        """Values that rounding has moved off a constraint, such as a sum of 1, put back on it."""
+        transforms = {name: self.graph.transforms[rv] for name, rv in self.rvs.items()}
+        joint = [
+            name for name, transform in transforms.items() if transform and transform.ndim_supp
+        ]
+        if not joint or not set(self.free) <= set(points):
+            return dict(points)
+        back, snapped = self.constrain(self.unconstrain(points)), dict(points)
+        for name in joint:
+            x, axes = points[name], tuple(range(1, points[name].ndim))
+            moved, size = (np.abs(v).max(axes, keepdims=True) for v in (back[name] - x, x))
+            snapped[name] = np.where((moved > 1e-13 * size) & (moved < 1e-3 * size), back[name], x)
+        return snapped
+
     def with_deterministics(
         self, points: Points, only: Collection[str] | None = None
     ) -> dict[str, Any]:

@@ -25,10 +25,8 @@ def _truncated(op: Any, *inputs: Variable) -> Ends:
 
 
 def _censored(op: Any, dist: Variable, lower: Variable, upper: Variable) -> Ends:
-    return tuple(  # type: ignore[return-value]
-        pt.clip(*same_end)
-        for same_end in zip(_support(dist), _ends(lower), _ends(upper), strict=True)
-    )
+    low, high = map(pt.clip, _support(dist), _ends(lower), _ends(upper))
+    return low, high
 
 
 def _mixture(op: Any, rng: Variable, weights: Variable, *components: Variable) -> Ends:
@@ -73,7 +71,7 @@ def _support(rv: Variable) -> Ends:
     op, found = rv.owner.op, _UNBOUNDED
     for family, rule in _FAMILIES.items():
         if isinstance(op, family):
-            found = rule(*op.dist_params(rv.owner))
+            found = rule(*rv.owner.op.dist_params(rv.owner))
     for family, rule in _WRAPPERS.items():
         if isinstance(op, family):
             found = rule(op, *rv.owner.inputs)
