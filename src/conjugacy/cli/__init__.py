@@ -19,6 +19,7 @@ COMMANDS = {
     "compare": "fit a table in closed form, and check that against its PyMC twin",
     "fit": "fit a regression or another conjugate pair to a table, in closed form alone",
     "check": "check your own derivation against its PyMC model",
+    "derive": "print a PyMC model's full conditionals as formulas, and its exact posterior",
     "rank": "rank regression models by their evidence",
     "suite": "check every conjugate pair in the catalog",
     "calibrate": "test a posterior or a sampler on data simulated from its model",

@@ -95,6 +95,25 @@ class Formula:
 
 
 @dataclass(frozen=True)
+class EquationRow:
+    """`latex` is in pieces, between which a line may break; without it, `text` is shown."""
+
+    text: str
+    latex: Sequence[str] | None
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Equations:
+    """Typeset in HTML. The other formats show `text`, which holds all of it."""
+
+    heading: str
+    rows: Sequence[EquationRow]
+    notes: Sequence[str]
+    text: str
+
+
+@dataclass(frozen=True)
 class Code:
     text: str
 
@@ -129,7 +148,7 @@ class Section:
     badge: Badge | None = None
 
 
-type Block = Banner | Text | Notice | Facts | Table | Formula | Code | Figure | Gallery | Section
+type Block = Banner | Text | Notice | Facts | Table | Formula | Equations | Code | Figure | Gallery | Section
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+import conjugacy
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 from conjugacy.harness.density import LOCK, Density, density_of, sparing_threads
@@ -19,6 +20,8 @@ from conjugacy.harness.derive.mixtures import Mixture
 from conjugacy.harness.derive.predictives import predictive_of
 from conjugacy.harness.derive.recognition import generic_settings
 from conjugacy.harness.names import by_name, require_known
+from conjugacy.harness.derive.formulas import ConditionalFormula, formula_of
+from conjugacy.printing import printable
 from conjugacy.records import plain
 
 _EFFORT = 1e9  # about half a minute
@@ -74,6 +77,12 @@ class Derivation:
         with self._working():
             settings = generic_settings(self.density)
             return {n: conditional_at(self.density, n, settings) for n in self.density.free}
+
+    @cached_property
+    def formulas(self) -> dict[str, ConditionalFormula]:
+        """Each free variable's full conditional, in the model's own names."""
+        with self._working():
+            return {n: formula_of(self.density, found) for n, found in self.conditionals.items()}
 
     def conditional(self, name: str, at: Mapping[str, ArrayLike] | None = None) -> Any:
         """The frozen distribution of a variable given the others; None if no family fits.
@@ -191,7 +200,10 @@ class Derivation:
         """The derivation as strict JSON values."""
         moments = {name: {"mean": mean, "sd": sd} for name, (mean, sd) in self.moments().items()}
         return {
-            "conditionals": {name: found.to_dict() for name, found in self.conditionals.items()},
+            "conditionals": {
+                name: found.to_dict() | {"at": plain({n: found.at[n] for n in found.given}), "formula": self.formulas[name].to_dict()}
+                for name, found in self.conditionals.items()
+            },
             "posterior": None if self.why_not else plain(moments),
             "steps": self.steps,
             "why_not": self.why_not,
@@ -199,10 +211,13 @@ class Derivation:
         }
 
     def __str__(self) -> str:
-        lines = [str(found) for found in self.conditionals.values()]
+        whole = f"The whole posterior: {'; then '.join(self.steps)}."
         if self.why_not:
-            return "\n".join([*lines, f"The whole posterior is out of reach: {self.why_not}."])
-        return "\n".join([*lines, f"The whole posterior: {'; then '.join(self.steps)}."])
+            whole = f"The whole posterior is out of reach: {self.why_not}."
+        return "\n\n".join([*map(str, self.formulas.values()), printable(whole)])
+
+    def _repr_html_(self) -> str:
+        return conjugacy.report(self)._repr_html_()
 
     __repr__ = __str__
 

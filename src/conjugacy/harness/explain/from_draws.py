@@ -21,7 +21,7 @@ from conjugacy.harness.claims import (
     spoken,
     told_apart,
 )
-from conjugacy.harness.density import Density, Points
+from conjugacy.harness.density import Density, Points, take
 from conjugacy.harness.detail import statement_rows
 from conjugacy.harness.explain.relations import landmarks_of, slip
 from conjugacy.harness.figures import Row
@@ -151,7 +151,8 @@ def explain_predictive(
         )
     if np.isfinite(claimed_var + noise):
         loose = 10 * np.hypot(noises.std(), 2 * spread) / np.sqrt(len(centres))
-        variance = _variance(found.label, claimed_var, noise, spread, df, loose)
+        is_normal = np.isinf(df) or _is_normal(claim, points, moments)
+        variance = _variance(found.label, claimed_var, noise, spread, df, loose, is_normal)
         if abs(claimed_var - noise - spread) > loose or (variance.relation and not findings):
             findings.append(variance)
     if not findings:
@@ -167,8 +168,16 @@ def explain_predictive(
     return Explanation(tuple(findings), repaired, claimed, found.label)
 
 
+def _is_normal(claim: "Predictive", points: Points, moments: Sequence[Array]) -> bool:
+    """Whether the likelihood is normal with a known variance, so that nothing calls for a t."""
+    mean, variance = (np.broadcast_to(m[0], claim.rows) for m in moments)
+    peak = claim.likelihood.logpdf(take(points, slice(1)), mean)[0]
+    known = np.allclose(moments[1], moments[1][:1], rtol=1e-9, atol=0)
+    return known and np.allclose(peak, -np.log(2 * np.pi * variance) / 2)
+
+
 def _variance(
-    label: str, claimed: float, noise: float, spread: float, df: float, error: float
+    label: str, claimed: float, noise: float, spread: float, df: float, error: float, is_normal: bool
 ) -> Finding:
     """Var y* = E Var(y* | θ) + Var E(y* | θ): the noise, and the parameters' uncertainty."""
     right, k = noise + spread, 1 - 2 / df  # a t's squared scale is k times its variance
@@ -177,9 +186,10 @@ def _variance(
         f"it lacks the noise, {number(noise, 4)}, and is the parameters' uncertainty alone": spread,
         "a variance passed as an sd": (right * k) ** 2 / k,
         "a square root taken twice": np.sqrt(right * k) / k,
-        "a t's squared scale taken for its variance": right * k,
-        "a t's sd passed as its scale": right / k,
     }
+    if not is_normal:
+        slips["a t's squared scale taken for its variance"] = right * k
+        slips["a t's sd passed as its scale"] = right / k
     misses = {text: abs(np.log(claimed / value)) for text, value in slips.items()}
     relation: str | None = min(misses, key=lambda text: np.nan_to_num(misses[text], nan=np.inf))
     allowed = 0.1 if slips[str(relation)] == spread else min(0.1, error / right + 1e-9)

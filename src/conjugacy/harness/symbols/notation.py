@@ -310,6 +310,9 @@ class _Latex(Notation):
         signs = {"<": "lt", ">": "gt", "≤": "le", "≥": "ge", "≠": "ne", "×": "times"}
         return f"\\{signs[comparison]} " if comparison in signs else comparison
 
+    def onward(self, term: str) -> str:
+        return "{}" + super().onward(term)  # so that the sign is spaced as a binary one
+
     def primed(self, text: str) -> str:
         return text + r"^{\prime}"
 

@@ -76,6 +76,8 @@ def _block(block: b.Block, level: int) -> str:
             return _table(block)
         case b.Formula():
             return _formula(block)
+        case b.Equations():
+            return _equations(block)
         case b.Code(text):
             return f"<pre>{html.escape(printable_lines(text))}</pre>"
         case b.Figure():
@@ -165,6 +167,18 @@ def _formula(formula: b.Formula) -> str:
 
     heading = _tag("p", formula.heading, "quiet")
     return f'<div class="formula">{heading}<div class="scroll">{mathml(formula.latex)}</div></div>'
+
+
+def _equations(block: b.Equations) -> str:
+    from conjugacy.reports.formats.latex import mathml
+
+    parts = [_tag("p", block.heading, "lead")]
+    for row in block.rows:
+        typeset = "".join(map(mathml, row.latex)) if row.latex else _tag("code", row.text)
+        source = _tag("p", row.source, "quiet")
+        parts.append(f'<div class="row"><div class="scroll">{typeset}</div>{source}</div>')
+    parts += [_tag("p", note, "quiet") for note in block.notes]
+    return f'<div class="equations">{"".join(parts)}</div>'
 
 
 def _figure(figures: Sequence[b.Figure], caption: str, kind: str) -> str:

@@ -45,7 +45,7 @@ def _block(block: b.Block, level: int) -> str:
             return _table(block)
         case b.Formula(latex, heading):
             return _paragraphs([escape(heading), f"$$\n{latex}\n$$"])
-        case b.Code(text):
+        case b.Code(text) | b.Equations(text=text):
             fence = "`" * max(len(run) + 1 for run in ["``", *re.findall("`+", text)])
             return f"{fence}\n{printable_lines(text)}\n{fence}"
         case b.Figure() | b.Gallery():

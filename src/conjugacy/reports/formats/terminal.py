@@ -63,7 +63,7 @@ def _blocks(blocks: Iterable[b.Block], width: int) -> Iterator[RenderableType]:
                 yield Text("\n").join(facts)
             case b.Table():
                 yield from _table(block, width)
-            case b.Code(text):
+            case b.Code(text) | b.Equations(text=text):
                 yield Text(printable_lines(text))
             case b.Section(terminal=True) if inside := list(_blocks(block.blocks, width)):
                 yield _text(block.title, "bold")

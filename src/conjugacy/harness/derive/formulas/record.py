@@ -1,6 +1,10 @@
 """A full conditional in words, as plain strings."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from conjugacy.printing import printable
+from conjugacy.records import plain
 
 _WIDEST = 72  # characters of an equation that still leave its sources lined up with the others
 
@@ -53,6 +57,15 @@ class ConditionalFormula:
         heading: Such as "s2 | beta ~ InverseGamma(shape, scale)", or why it has no family.
         equations: Its parameters.
         notes: What a symbol stands for, and where any numbers hold.
+
+    Example:
+        >>> import conjugacy, pymc as pm
+        >>> with pm.Model() as model:
+        ...     _ = pm.Bernoulli("y", pm.Beta("p", 2, 3), observed=[1, 0, 1])
+        >>> print(conjugacy.derive(model).formulas["p"])
+        p ~ Beta(a, b)
+          a = 2 + Σ y           from p, y
+          b = 3 + Σ (1 − y)     from p, y
     """
 
     name: str
@@ -65,8 +78,12 @@ class ConditionalFormula:
         terms = (t for e in self.equations if e.parameter == parameter for t in e.terms)
         return next((term for term in terms if term.factor == factor), None)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The record as strict JSON values, with the whole of it as `text`."""
+        return {"text": str(self), **plain(self)}
+
     def __str__(self) -> str:
         lengths = [len(e.text) for e in self.equations if e.terms]
         width = max((n for n in lengths if n <= _WIDEST), default=0)
         lines = [f"{e.text:{width}}     {e.sources}".rstrip() for e in self.equations]
-        return "\n  ".join([self.heading, *lines, *self.notes])
+        return "\n  ".join(map(printable, [self.heading, *lines, *self.notes]))
