@@ -16,7 +16,7 @@ def run(args: Namespace) -> int:
     output.prepare(args, [args.file])
     model = definitions(args.file, "model")["model"]
 
-    from conjugacy.harness import derive
+    from conjugacy.harness.derive import derive
 
     output.deliver(derive(model), args, title=Path(args.file).name)
     return 0

@@ -26,4 +26,3 @@ from .result import Resolution as Resolution
 from .result import Result as Result
 from .result import Verdict as Verdict
 from .verdict import overall as overall
-from .derive import ConditionalFormula as ConditionalFormula

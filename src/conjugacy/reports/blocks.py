@@ -148,7 +148,9 @@ class Section:
     badge: Badge | None = None
 
 
-type Block = Banner | Text | Notice | Facts | Table | Formula | Equations | Code | Figure | Gallery | Section
+type Block = (
+    Banner | Text | Notice | Facts | Table | Formula | Equations | Code | Figure | Gallery | Section
+)
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,13 @@ def _is_normal(claim: "Predictive", points: Points, moments: Sequence[Array]) ->
 
 
 def _variance(
-    label: str, claimed: float, noise: float, spread: float, df: float, error: float, is_normal: bool
+    label: str,
+    claimed: float,
+    noise: float,
+    spread: float,
+    df: float,
+    error: float,
+    is_normal: bool,
 ) -> Finding:
     """Var y* = E Var(y* | θ) + Var E(y* | θ): the noise, and the parameters' uncertainty."""
     right, k = noise + spread, 1 - 2 / df  # a t's squared scale is k times its variance

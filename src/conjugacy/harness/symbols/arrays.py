@@ -104,13 +104,14 @@ def scatter(weight: Expr, like: Expr, shape: Shape | None = None) -> Expr:
 
     # What is the same for all that go to one place comes out in front.
     coefficient, parts = factors(bare(weight))
+    kept = len(target) - len(pattern)  # the last axes, which the index leaves alone
     outside, inside = [number(coefficient)], []
     for part in parts:
         base = part.args[0] if part.op == "power" and not part.args[1].shape else part
         if is_alike(base) and base.args[0].shape == target:
             outside.append(base.args[0] if base is part else base.args[0] ** part.args[1])
         else:
-            (inside if part.shape else outside).append(part)
+            (inside if len(part.shape) > kept else outside).append(part)
 
     def compute(values: Any, *at: Any) -> Any:
         sums = np.zeros(target)

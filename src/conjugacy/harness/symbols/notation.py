@@ -270,7 +270,7 @@ def _is_short(value: float, digits: int = 6) -> bool:
 
 
 class _Latex(Notation):
-    minus, times, space, at, dots = "-", r" \cdot ", r"\,", r"\,", r"\ldots"
+    minus, times, space, at, dots = "-", r" \cdot ", r"\;", r"\;", r"\ldots"
     sum, transposed, inverted = r"\Sigma", r"^{\top}", "^{-1}"
     kron, by = r" \otimes ", r"\;\mathrm{by}\;"
 
@@ -279,14 +279,15 @@ class _Latex(Notation):
         if not re.fullmatch(r"[\w.:]+", name):
             raise ValueError(f"{name!r} cannot be typeset")
         escaped = name.replace("_", r"\_")
-        return name if len(name) == 1 and name.isalpha() else rf"\textit{{{escaped}}}"
+        return name if len(name) == 1 and name.isalpha() else rf"\mathrm{{{escaped}}}"
 
     def word(self, word: str) -> str:
-        return r"\,".join(rf"\text{{{part}}}" for part in word.replace("_", r"\_").split())
+        return r"\,".join(rf"\mathrm{{{part}}}" for part in word.replace("_", r"\_").split())
 
     def number(self, value: float) -> str:
         text = re.sub(r"e\+?(-?)0*(\d+)", r"{\\times}{10^{\1\2}}", f"{value:.6g}")
-        return text.replace("inf", r"\infty ")
+        text = text.replace("inf", r"\infty ")
+        return f"{{{text}}}" if value < 0 else text
 
     def bracketed(self, text: str, ends: str = "()") -> str:
         left, right = (r"\langle ", r"\rangle ") if ends == "⟨⟩" else (ends[0], ends[1])

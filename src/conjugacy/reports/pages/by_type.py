@@ -19,7 +19,7 @@ PAGES = (
     ("conjugacy.studies.compare", "Comparison", "compare"),
     ("conjugacy.studies.compare", "GroupComparison", "compare_groups"),
     ("conjugacy.harness", "Result", "check"),
-    ("conjugacy.harness", "Derivation", "derive"),
+    ("conjugacy.harness.derive", "Derivation", "derive"),
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conjugacy.harness import ConditionalFormula, Derivation
+from conjugacy.harness.derive import ConditionalFormula, Derivation
 from conjugacy.reports.blocks import (
     Block,
     Cell,

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from pytensor.graph import Constant, Variable, ancestors
+from pytensor.graph import Apply, Constant, Variable, ancestors
+from pytensor.tensor import TensorVariable
 from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.math import Sum
 
@@ -75,6 +76,7 @@ _MATRICES: dict[str, Callable[..., Expr]] = {
     "Det": lambda a: algebra.call("exp", matrices.log_det(a)),
 }
 _UNCHANGED = (
+    "ViewOp",  # a Deterministic
     "SpecifyShape",
     "SpecifyAssumptions",
     "CheckParameterValue",
@@ -92,6 +94,7 @@ class Translator:
         """`values` holds one for each free and observed variable, and for each Deterministic."""
         self._graph, self._data, self._values = graph, data, values
         self._known: dict[Variable, Expr] = {}
+        self._tried: set[Variable] = set()
         for v, value in zip(graph.data, data, strict=True):
             self._known[v] = algebra.data(v.name, value) if v.name else _constant(value)
         for rv in graph.observed:
@@ -104,7 +107,10 @@ class Translator:
         self._names = {v: rv.name for rv in graph.free for v in (rv, graph.natural[rv])}
 
     def __call__(self, v: Variable) -> Expr:
+        if v in self._tried and v not in self._known:
+            raise ValueError(f"{v} cannot be written")
         if v not in self._known:
+            self._tried.add(v)
             try:
                 found = self._translated(v)
                 if found.length > _LONGEST:
@@ -121,9 +127,27 @@ class Translator:
         if reads and v in self._graph.deterministics:
             return algebra.variable(v.name, np.shape(self._values[v.name]), reads)
         if reads:
-            raise ValueError(f"{v} cannot be written")
+            return self._by_its_operation(v)
         (value,) = Program(self._graph.at_values([v]), [], self._graph.data)([], self._data)
         return algebra.data(v.name, value) if v.name else _constant(value)
+
+    def _by_its_operation(self, v: Variable) -> Expr:
+        """Such as sort(x), which PyTensor evaluates."""
+        node, op = v.owner, getattr(v.owner.op, "core_op", v.owner.op)
+        if not all(isinstance(i, TensorVariable) for i in node.inputs) or len(node.outputs) > 1:
+            raise ValueError(f"{v} cannot be written")
+        args, inputs = tuple(map(self, node.inputs)), [i.type() for i in node.inputs]
+        if sum(arg.length for arg in args) > _LONGEST:
+            raise ValueError("too long to read")
+        program = Program([Apply(node.op, inputs, [v.type()]).out], [], inputs)
+
+        def compute(*values: Any) -> Any:
+            typed = [np.asarray(x, i.dtype) for x, i in zip(values, inputs, strict=True)]
+            return program([], typed)[0]
+
+        name = type(getattr(op, "scalar_op", op)).__name__.removesuffix("Op").lower()
+        shape = np.shape(compute(*(arg.value(self._values) for arg in args)))
+        return Expr("call", args, shape, compute, name)
 
     def _translated(self, v: Variable) -> Expr:
         if isinstance(v, Constant):

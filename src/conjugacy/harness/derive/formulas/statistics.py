@@ -246,6 +246,8 @@ class _Collector:
             return e.args[0]
         if math.prod(e.shape) * math.prod(self.x.shape) > _LARGEST_MATRIX:
             return None
+        if algebra.factors(algebra.terms(e)[0])[0] < 0:  # its sign drops out of a square
+            e = arrays.spread(-e, e.shape)
         return matrices.jacobian(e, self.x, self.factor)
 
 

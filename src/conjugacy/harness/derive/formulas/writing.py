@@ -35,6 +35,7 @@ _BOUNDS = ("lower", "upper", "minimum")
 _LEGEND = {
     "count(": "count(z) is how often z picks each component",
     " by ": "Σ(x by z) adds up x over the places where z picks each component",
+    "tailsum(": "tailsum(x) adds up x from each place to the end",
     " at [": "(x at [i]) is x in that place, and 0 elsewhere",
 }
 
