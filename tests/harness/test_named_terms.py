@@ -113,3 +113,14 @@ def test_labels_without_their_prior_odds():
     result, factors = named(model, wrong)
     assert factors == ["z"]
     assert "lacks the term from `z`, log weights[z]" in str(result)
+
+
+def test_a_wisharts_scale_added_where_its_inverse_should_be():
+    rows, scale = np.array([[1.0, 2], [0, -1], [2, 1]]), np.diag([2, 0.5])
+    with pm.Model() as model:
+        precision = pm.Wishart("precision", nu=4, V=pm.Data("V", scale))
+        pm.MvNormal("y", np.zeros(2), tau=precision, observed=rows)
+    wrong = stats.wishart(7, np.linalg.inv(scale + rows.T @ rows))
+    result, factors = named(model, {"precision": wrong})
+    assert factors == ["precision"]
+    assert "is inverted in inverse_scale, where it should be V⁻¹" in result.summary

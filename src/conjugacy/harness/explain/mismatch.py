@@ -158,14 +158,20 @@ class Mismatch:
         """Part of the way to an unremarkable point, which keeps to any convex support."""
         density, here = self.along.density, self.along.setting
         there = take(generic_settings(density, 2), -1)
-        for share, relabelled in ((0.3, there), (0.3, here), (0.01, here)):
+        turned = {
+            n: low + (here[n] - low + 1) % (high - low + 1)
+            for n, (low, high) in density.ranges.items()
+        }
+        read = self.statement.depends
+        for share, relabelled in ((0.3, there), (0.3, there | turned), (0.3, here), (0.01, here)):
             point = {
                 name: relabelled[name]
                 if name in density.discrete
                 else (1 - share) * np.asarray(here[name]) + share * there[name]
                 for name in density.free
             }
-            if np.isfinite(density.logp(repeated(point, 1))[0]):
+            moved = not read or any(not np.array_equal(point[n], here[n]) for n in read)
+            if moved and np.isfinite(density.logp(repeated(point, 1))[0]):
                 named = density.with_deterministics(repeated(point, 1), self.statement.given)
                 yield dict(here) | take(named, 0)
 

@@ -1,6 +1,7 @@
 """The one factor whose term a claim leaves out, or takes at the wrong size."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -8,18 +9,20 @@ from conjugacy.harness.exact import listed, overlap
 from conjugacy.harness.explain.mismatch import Mismatch, Natural
 from conjugacy.harness.result import Finding
 
+_LEFT_OUT, _INVERTED = "left out", "inverted"
 # What the claim may have multiplied a term by.
 _MULTIPLES = {
-    0.0: "left out",
-    2.0: "twice too large",
-    0.5: "only half its size",
-    -1.0: "of the wrong sign",
+    _LEFT_OUT: 0,
+    "twice too large": 2,
+    "only half its size": 0.5,
+    "of the wrong sign": -1,
 }
+_SPREADS = ("precision", "rate", "scale", "inverse_scale")  # often taken for their inverses
 _NOISE = 1e-9  # of a fitted parameter, relative to its terms
 _SHARP = 100  # how many times the noise a difference must be, for a match not to be chance
 
-type Causes = Mapping[tuple[str, float], tuple[str, ...]]
-"""For a factor and a multiple of its term, the parameters in which that would explain the claim."""
+type Causes = Mapping[tuple[str, str], tuple[str, ...]]
+"""For a factor and a slip in its term, the parameters in which that would explain the claim."""
 
 
 def term_finding(m: Mismatch) -> Finding | None:
@@ -31,22 +34,22 @@ def term_finding(m: Mismatch) -> Finding | None:
         prior = prior and m.elsewhere is not None and _is_the_prior(m.elsewhere)
     if prior:
         return _prior_finding(m)
-    if len(causes) != 1:
+    if len({factor for factor, _ in causes}) != 1:
         return None
-    (((factor, multiple), parameters),) = causes.items()
+    (factor, slip), parameters = next(iter(causes.items()))
     if factor not in m.along.density.scopes:  # several factors that have a term only together
         return None
     parameter = parameters[0] if len(parameters) == 1 else None
     term = m.formula.term(parameter or "logits", factor) if m.formula else None
     shown = term.text if term and term.is_symbolic else None
     subject = listed(parameters) or ("the log probability" if m.law.discrete else "the log density")
-    if multiple:
-        text = f"the term from `{factor}` is {_MULTIPLES[multiple]} in {subject}"
+    if slip != _LEFT_OUT:
+        text = f"the term from `{factor}` is {slip} in {subject}"
         text += f", where it should be {shown}" if shown else ""
     else:
         text = f"{subject} lack{'s' * (len(parameters) < 2)} the term from `{factor}`"
         text += f", {shown}" if shown else ", which is the prior" * (factor == m.along.name)
-    return Finding("factor", text, parameter, relation=_MULTIPLES[multiple], factor=factor)
+    return Finding("factor", text, parameter, relation=slip, factor=factor)
 
 
 def _prior_finding(m: Mismatch) -> Finding:
@@ -57,8 +60,8 @@ def _prior_finding(m: Mismatch) -> Finding:
     data = observed and (observed == others or not m.statement.given)
     text = f"this is the prior: {'the data are' if data else lost} left out"
     if len(blamed := observed if data else others) > 1:
-        return Finding("dropped term", text, relation=_MULTIPLES[0])
-    return Finding("factor", text, relation=_MULTIPLES[0], factor=blamed[0])
+        return Finding("dropped term", text, relation=_LEFT_OUT)
+    return Finding("factor", text, relation=_LEFT_OUT, factor=blamed[0])
 
 
 def _is_the_prior(m: Mismatch) -> bool:
@@ -77,7 +80,7 @@ def _causes(m: Mismatch, sharp: bool) -> Causes:
 
 def _in_parameters(
     m: Mismatch, claimed: Natural, sharp: bool
-) -> Iterator[tuple[tuple[str, float], tuple[str, ...]]]:
+) -> Iterator[tuple[tuple[str, str], tuple[str, ...]]]:
     units = {k: np.max(sum(np.abs(term[k]) for term in m.terms.values())) for k in m.natural}
     gaps = {k: claimed[k] - m.natural[k] for k in m.natural}
     if "shift" in units:
@@ -96,13 +99,21 @@ def _in_parameters(
     if sharp and max(sizes.values()) < _SHARP * noise:
         return
     for factor, term in m.terms.items():
-        for multiple in _MULTIPLES:
-            fits = [
-                np.allclose(gaps[k], (multiple - 1) * term[k], 0, noise * units[k]) for k in gaps
-            ]
-            wanted = [fit for fit, k in zip(fits, gaps, strict=True) if k in off]
-            if all(wanted) if off else any(fits):
-                yield (factor, multiple), off
+        slips = {slip: {k: times * term[k] for k in gaps} for slip, times in _MULTIPLES.items()}
+        slips[_INVERTED] = {k: _inverse(term[k], m) if k in _SPREADS else term[k] for k in gaps}
+        for slip, taken in slips.items():
+            fits = {k: np.allclose(gaps[k], taken[k] - term[k], 0, noise * units[k]) for k in gaps}
+            if all(fits[k] for k in off) if off else any(fits.values()):
+                yield (factor, slip), off
+
+
+def _inverse(term: Any, m: Mismatch) -> Any:
+    if m.family not in ("MultivariateNormal", "Wishart", "InverseWishart"):
+        return 1 / term
+    try:
+        return np.linalg.inv(term)
+    except np.linalg.LinAlgError:
+        return term * np.nan
 
 
 def _mean(natural: Natural) -> np.ndarray:
@@ -112,13 +123,13 @@ def _mean(natural: Natural) -> np.ndarray:
     return shift / precision
 
 
-def _in_log_density(m: Mismatch, sharp: bool) -> Iterator[tuple[str, float]]:
+def _in_log_density(m: Mismatch, sharp: bool) -> Iterator[tuple[str, str]]:
     """This needs no family, so it serves for kernels and for labels."""
     factors, logq, rounding = m.readings
     gap = logq - sum(factors.values())
     if sharp and overlap(gap, _SHARP * rounding):
         return
     for factor, values in factors.items():
-        for multiple in _MULTIPLES:
-            if overlap(gap - (multiple - 1) * values, rounding):
-                yield factor, multiple
+        for slip, times in _MULTIPLES.items():
+            if overlap(gap - (times - 1) * values, rounding):
+                yield factor, slip

@@ -193,7 +193,7 @@ class Notation:
         """Such as −2 a Σ x²/(3 b). What a last Σ adds up runs on to the end of the term."""
         coefficient, parts = factors(e)
         sums = [part for part in parts if part.op == "sum"][-1:]
-        above, below = self._sides(abs(coefficient), [p for p in parts if p not in sums])
+        above, below = self._sides(abs(coefficient), [p for p in parts if p not in sums], not parts)
         lead = ""
         if sums:
             inner = bare(sums[0].args[0])
@@ -206,7 +206,7 @@ class Notation:
                 + sigma
                 + self.space
             )
-            above, more = self._sides(abs(scale), inside)
+            above, more = self._sides(abs(scale), inside, False)
             below, coefficient = below + more, coefficient * scale
         text, binding = self._side_by_side(above or [("1", Binding.ATOM)])
         if below:
@@ -230,14 +230,16 @@ class Notation:
             return self.word("rows" if e.detail == (0,) else "columns")
         return self.bracketed(", ".join(map(str, e.detail)))
 
-    def _sides(self, size: float, parts: Sequence[Expr]) -> tuple[list[Printed], list[Printed]]:
-        """The factors above and below the line."""
+    def _sides(
+        self, size: float, parts: Sequence[Expr], alone: bool
+    ) -> tuple[list[Printed], list[Printed]]:
+        """The factors above and below the line. A number that is `alone` stays a decimal."""
         above: list[Printed] = []
         below: list[Printed] = []
         if size != 1:
             reciprocal = 1 / size if 0 < size < math.inf else math.pi
             tidy = _is_short(reciprocal) and (not _is_short(size) or size == 0.5)
-            divides = tidy or (bool(parts) and size < 1 and _is_short(reciprocal, 3))
+            divides = tidy or (not alone and size < 1 and _is_short(reciprocal, 3))
             (below if divides else above).append(
                 (self.number(reciprocal if divides else size), Binding.ATOM)
             )

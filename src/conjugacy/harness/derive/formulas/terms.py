@@ -130,31 +130,39 @@ class TermWriter:
         logits = self.found.terms[factor]["logits"]
         if np.all(np.ptp(logits, axis=-1) <= 1e-12):
             return None
-        with suppress(*UNREADABLE):
-            units = () if self.site else self.found.units
-            terms = [
-                arrays.reduced(term, part.shape, units)
-                for part in self.parts[factor]
-                for term in algebra.terms(arrays.bare(part))
-                if self.x.reads & term.reads and term.op != "ordered"
-            ]
-            e, states = algebra.add(*terms), self.found.states
-            likeliest = np.argsort(-np.reshape(logits, (-1, len(states))).min(axis=0))
-            chosen = likeliest[np.linspace(0, len(states) - 1, _STATES_COMPARED).astype(int)]
-            values = np.stack([self._at_state(e, states[i], units) for i in chosen], axis=-1)
-            fitted = logits[..., chosen]
-            gap = np.where(np.isfinite(fitted), values - fitted, np.nan)
-            size = 1 + np.nanmax(np.abs(np.where(np.isfinite(fitted), fitted, 0)))
-            width = np.fmax.reduce(gap, axis=-1) - np.fmin.reduce(gap, axis=-1)
-            same_support = (np.isfinite(values) == np.isfinite(fitted)).all()
-            if same_support and (width <= 1e-2 * self.tolerance * size).all():
-                return Written(factor, e)
+        # A site's term is one entry of an array, unless other entries read the site too.
+        for shape in (self.x.shape, ()) if self.site else (self.found.units,):
+            with suppress(*UNREADABLE):
+                e = algebra.add(
+                    *(
+                        arrays.reduced(term, part.shape, shape)
+                        for part in self.parts[factor]
+                        for term in algebra.terms(arrays.bare(part))
+                        if self.x.reads & term.reads and term.op != "ordered"
+                    )
+                )
+                if self._gives_logits(e, shape, logits):
+                    return Written(factor, e)
         return _numbers(factor, logits)
 
-    def _at_state(self, e: Expr, state: Any, units: tuple[int, ...]) -> Any:
+    def _gives_logits(self, e: Expr, shape: tuple[int, ...], logits: Any) -> bool:
+        """Up to a constant for each unit, at states from the likeliest to the least likely."""
+        states = self.found.states
+        likeliest = np.argsort(-np.reshape(logits, (-1, len(states))).min(axis=0))
+        chosen = likeliest[np.linspace(0, len(states) - 1, _STATES_COMPARED).astype(int)]
+        values = np.stack([self._at_state(e, states[i], shape) for i in chosen], axis=-1)
+        fitted = logits[..., chosen]
+        possible = np.isfinite(fitted)
+        gap = np.where(possible, values - fitted, np.nan)
+        width = np.fmax.reduce(gap, axis=-1) - np.fmin.reduce(gap, axis=-1)
+        allowed = 1e-2 * self.tolerance * (1 + np.abs(fitted[possible]).max())
+        return bool((np.isfinite(values) == possible).all() and (width <= allowed).all())
+
+    def _at_state(self, e: Expr, state: Any, shape: tuple[int, ...]) -> Any:
         x = np.array(self.point[self.found.name])
         x[self.site] = state
-        return np.broadcast_to(self._value(e, {**self.point, self.found.name: x}), units)
+        value = np.broadcast_to(self._value(e, {**self.point, self.found.name: x}), shape)
+        return value[self.site[: len(shape)]]
 
     def bound(self, parameter: str) -> tuple[Written, list[Written]]:
         """An end of the support, and the limits that the factors put on it."""
