@@ -157,10 +157,17 @@ def test_an_impossible_value_fails(normal):
     assert "rules out" in tried(normal, "s2", lambda rng, mu: rng.normal(1, 0.5)).summary
 
 
-def test_a_forgotten_variable_is_named_in_a_gibbs_and_proves_nothing_outside_one(normal):
+def test_a_forgotten_variable_is_named_in_a_gibbs(normal):
     step = lambda rng: draw_mu()(rng, 0.2)  # noqa: E731
     assert "mu also depends on s2" in tried(normal, "mu", step).summary
-    assert check(normal, {"mu": Step(step)}, sample=False, seed=1).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("sd", "verdict"), [(2**0.5, "pass"), (2.0, "fail")])
+def test_in_a_plain_dict_a_step_is_a_marginal_over_what_it_does_not_name(sd, verdict):
+    with pm.Model() as model:
+        pm.Normal("b", pm.Normal("a"))
+    claim = {"b": Step(lambda rng: rng.normal(0, sd))}
+    assert check(model, claim, sample=False, seed=1).verdict == verdict
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,10 @@ import numpy as np
 from conjugacy.errors import InputError
 from conjugacy.harness.claims import BoundFunction, number
 from conjugacy.harness.density import take
+from conjugacy.harness.derive import OutOfReach, collapsed
+from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.protocol import Place
-from conjugacy.harness.exact import Pool, Slice, listed, neighbours, tied_to
+from conjugacy.harness.exact import Slice, listed, neighbours, tied_to
 from conjugacy.harness.judgement import Explanation, Judgement
 from conjugacy.harness.result import Finding
 
@@ -44,13 +46,17 @@ def at(point: Any, names: Collection[str]) -> str:
 
 
 def minding_the_unnamed(
-    judgement: Judgement, place: Place, given: Collection[str], pool: Pool
+    judge: Callable[[Place, Inquiry], Judgement],
+    place: Place,
+    given: Collection[str],
+    inquiry: Inquiry,
 ) -> Judgement:
-    """A failure against the full conditional, in the light of what the update does not name.
+    """Judge an update against the full conditional, and a failure by what it does not name.
 
     In a `Gibbs`, leaving out a tied variable is the fault. In a plain dict, the update may be
-    meant for a marginal, so the failure proves nothing.
+    meant for a marginal, so it fails only if it does not fit that either.
     """
+    judgement, pool = judge(place, inquiry), inquiry.pool
     if judgement.outcome != "fail":
         return judgement
     density, name = place.density, place.name
@@ -58,12 +64,18 @@ def minding_the_unnamed(
     known = {name, *given}.union(*(density.parents.get(n, ()) for n in given))
     unnamed = [n for n in density.free if n in beside - known]
     if unnamed and not place.full:
-        note = (
-            f"it does not fit the full conditional, but it may be meant for a marginal over "
-            f"{', '.join(unnamed)}. Put it in a conjugacy.Gibbs, with collapsed= for what it "
-            "integrates out"
-        )
-        return replace(judgement, outcome="inconclusive", note=note)
+        try:
+            marginal = collapsed(density, [n for n in density.free if n not in known])
+            other = judge(
+                replace(place, density=marginal), replace(inquiry, density=marginal, statements=[])
+            )
+        except (InputError, OutOfReach):
+            note = (
+                "it does not fit the full conditional, but it may be meant for a marginal over "
+                f"{listed(unnamed)}. If it is a full conditional, say so with conjugacy.Gibbs"
+            )
+            return replace(judgement, outcome="inconclusive", note=note)
+        return replace(other, note=other.note or f"it is read as a marginal over {listed(unnamed)}")
     along = Slice(density, name, take(pool.typical, 0), (), np.random.default_rng(0))
     values = np.concatenate([pool.typical[name][:4], pool.scattered[name][:4]])
     tied = tied_to(along, values, unnamed, pool) if unnamed else []

@@ -105,6 +105,8 @@ def _terms(moves: Moves, place: Place) -> Iterator[Term]:
 
 def _example(moves: Moves, i: int, name: str, given: Collection[str]) -> Finding:
     old, new = (number(points[name][i], 4) for points in (moves.current, moves.proposed))
+    if not moves.current[name][i].ndim:
+        old, new = told_apart(float(moves.current[name][i]), float(moves.proposed[name][i]), 4)
     move = f"{updates.at(take(moves.current, i), given)}the move from {old} to {new}"
     if moves.forbidden[i]:
         why = "the model rules it out" if moves.change[i] == -np.inf else "no proposal leads back"

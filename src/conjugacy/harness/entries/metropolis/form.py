@@ -9,7 +9,7 @@ import numpy as np
 from conjugacy.harness.entries import updates
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.metropolis.causes import explain
-from conjugacy.harness.entries.metropolis.moves import Moves, Proposer
+from conjugacy.harness.entries.metropolis.moves import Proposer
 from conjugacy.harness.entries.protocol import Claimed, Form, Place
 from conjugacy.harness.exact import flaw, roughness
 from conjugacy.harness.judgement import Judgement, refuted
@@ -53,7 +53,7 @@ class MetropolisEntry(Claimed):
     scope = "conditionals only"
 
     def __init__(self, form: Metropolis, place: Place) -> None:
-        self.place, self.name, self.kind = place, place.name, place.kind
+        self.form, self.place, self.name, self.kind = form, place, place.name, place.kind
         proposal = updates.bind(form.proposal, place, "proposal")
         ratio = updates.bind(form.log_ratio, place, "log_ratio", "the proposed value")
         self.given = updates.others(place, proposal, ratio)
@@ -64,11 +64,13 @@ class MetropolisEntry(Claimed):
         return self.proposer.update(point, rng)
 
     def judge_exactly(self, inquiry: Inquiry) -> Judgement:
-        moves = self.proposer.moves(inquiry.pool, inquiry.slack, inquiry.rng)
-        judgement = self._judge(moves, inquiry)
-        return updates.minding_the_unnamed(judgement, self.place, self.given, inquiry.pool)
+        def judge(place: Place, inquiry: Inquiry) -> Judgement:
+            return MetropolisEntry(self.form, place)._judge(inquiry)
 
-    def _judge(self, moves: Moves, inquiry: Inquiry) -> Judgement:
+        return updates.minding_the_unnamed(judge, self.place, self.given, inquiry)
+
+    def _judge(self, inquiry: Inquiry) -> Judgement:
+        moves = self.proposer.moves(inquiry.pool, inquiry.slack, inquiry.rng)
         telling, gaps = moves.telling & moves.near, np.abs(moves.gaps)
         gap = float(gaps[telling].max(initial=0))
         tolerance = float(np.median(moves.tolerance[telling])) if telling.any() else None

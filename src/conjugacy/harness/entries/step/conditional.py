@@ -11,6 +11,9 @@ from conjugacy.errors import InputError
 from conjugacy.harness.claims import BoundFunction
 from conjugacy.harness.density import Density, repeated, wrap
 
+_DEAR_CELLS = 20_000
+_MOST_EXTREMES = 50
+
 
 class Impossible(Exception):
     """The step returned a value that the model rules out."""
@@ -39,6 +42,11 @@ class Along:
     def remembers(self) -> bool:
         """Whether the step may read the current value, as a slice or Metropolis step does."""
         return any(self.name in self.density.parents.get(n, [n]) for n in self.function.given)
+
+    @property
+    def is_dear(self) -> bool:
+        """Whether the data are too many for the density to be evaluated at every draw."""
+        return self.density.cells > _DEAR_CELLS
 
     def points(self, values: Any) -> dict[str, Any]:
         return repeated(self.setting, len(values)) | {self.name: values}
@@ -84,10 +92,12 @@ class Along:
         """A right draw can round onto a bound, so it gets a second chance just inside."""
         if self.name in self.density.circular:
             values = wrap(values, -np.pi)
-        if (out := self.logp(values) == -np.inf).any():
-            nudged = (
-                values[out] if self.discrete else values[out] + 1e-9 * (self.start - values[out])
-            )
+        tried = values
+        if self.is_dear:
+            flat = values.reshape(len(values), -1)
+            tried = values[np.unique([flat.argmin(axis=0), flat.argmax(axis=0)])[:_MOST_EXTREMES]]
+        if len(out := tried[self.logp(tried) == -np.inf]):
+            nudged = out if self.discrete else out + 1e-9 * (self.start - out)
             if (still := self.logp(nudged) == -np.inf).any():
-                raise Impossible(self, values[out][still.argmax()])
+                raise Impossible(self, out[still.argmax()])
         return values

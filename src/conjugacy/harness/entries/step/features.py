@@ -41,6 +41,8 @@ class Features:
         return (x - self.mean) / np.maximum(self.sd, least)
 
     def _logp(self, values: Any) -> Array:
+        if self._along.is_dear:
+            return np.zeros((len(values), 1))
         return np.clip(self._along.logp(values), -1e300, 1e300)[:, None]
 
     def __call__(self, values: Any) -> dict[str, Array]:

@@ -57,7 +57,7 @@ class StepEntry(Claimed):
     scope = "conditionals only"
 
     def __init__(self, form: Step, place: Place) -> None:
-        self.place, self.name, self.kind = place, place.name, place.kind
+        self.form, self.place, self.name, self.kind = form, place, place.name, place.kind
         self.function = updates.bind(form.function, place, "step", "a random generator")
         self.given = updates.others(place, self.function)
 
@@ -72,6 +72,12 @@ class StepEntry(Claimed):
     def judge_alone(
         self, inquiry: Inquiry, exact: Judgement, rng: np.random.Generator
     ) -> Judgement:
+        def judge(place: Place, inquiry: Inquiry) -> Judgement:
+            return StepEntry(self.form, place)._judge(inquiry, rng)
+
+        return updates.minding_the_unnamed(judge, self.place, self.given, inquiry)
+
+    def _judge(self, inquiry: Inquiry, rng: np.random.Generator) -> Judgement:
         calls, planned = itertools.count(1), _USUAL_CALLS
         with progress(f"Trying the step for {self.name}, in percent", 100) as update:
 
@@ -82,11 +88,10 @@ class StepEntry(Claimed):
             try:
                 trial = Trial(self._references(inquiry, on_call, rng), rng)
                 planned = trial.planned_calls()
-                judgement = trial.judge(planned)
+                return trial.judge(planned)
             except Impossible as error:
                 why = impossible(error)
-                judgement = Judgement("fail", explain=lambda: why)
-        return updates.minding_the_unnamed(judgement, self.place, self.given, inquiry.pool)
+                return Judgement("fail", explain=lambda: why)
 
     def _references(
         self, inquiry: Inquiry, on_call: Callable[[], None], rng: np.random.Generator

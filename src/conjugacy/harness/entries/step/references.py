@@ -93,7 +93,10 @@ class Walked(Reference):
 
 
 def reference_for(along: Along, rng: np.random.Generator) -> Reference:
-    draw = _enumerated(along) or _integrated(along, rng) or _derived(along)
+    if along.is_dear:  # fitting a family takes far fewer evaluations than quadrature does
+        draw = _enumerated(along) or _derived(along) or _integrated(along, rng)
+    else:
+        draw = _enumerated(along) or _integrated(along, rng) or _derived(along)
     return Exact(along, draw, rng) if draw else Walked(along, rng)
 
 
