@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from conjugacy import InputError, LogDensity, check, report
+from conjugacy import InputError, LogDensity, check, derive, report
 from conjugacy.distributions import Categorical
 
 Y = np.array([2.1, 0.4, 1.7, 3.0, 1.2])
@@ -87,3 +87,8 @@ def test_a_function_in_single_precision_is_not_blamed_for_its_rounding():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         LogDensity(*arguments)
+
+
+def test_derive_reads_a_function():
+    found = derive(RATE)
+    assert [found.mean("rate"), found.sd("rate")] == pytest.approx([8 / 3, 8**0.5 / 3])

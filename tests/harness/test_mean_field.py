@@ -93,6 +93,7 @@ def mixture_factors(y, expected_log=special.digamma, with_variance=True):
     return {"z": z, "weights": weights, "mu": mu, "tau": tau}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slip", [{}, {"expected_log": np.log}, {"with_variance": False}])
 def test_a_mixture_with_thousands_of_labels(slip):
     rng = np.random.default_rng(1)

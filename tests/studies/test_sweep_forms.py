@@ -42,6 +42,7 @@ def mean_field(power):
     return derivation
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", [sampler, mean_field])
 @pytest.mark.parametrize(("power", "verdict"), [(1, "pass"), (-1, "fail")])
 def test_a_slip_that_the_models_own_data_hide(model, form, power, verdict):
