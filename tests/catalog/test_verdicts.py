@@ -26,7 +26,7 @@ def assert_passes(case, seed):
     assert (result.verdict, result.scope) == ("pass", "joint"), result
     assert result.checks["exact"] == "pass", result
     if case.model.discrete_value_vars:  # every state was enumerated
-        assert result.checks["sampled"] == "skipped", result
+        assert {e.sampled for e in result.entries if e.kind == "posterior"} == {"skipped"}, result
     else:
         assert result.checks["sampled"] == "pass", result
         assert result.health.healthy, result
