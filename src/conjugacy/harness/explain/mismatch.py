@@ -38,7 +38,7 @@ class Mismatch:
 
     @cached_property
     def view(self) -> SliceDensity:
-        return SliceDensity(self.along)
+        return SliceDensity(self.along)  # type: ignore[abstract]  # `derive` needs no more of it
 
     @property
     def where(self) -> str:
@@ -86,7 +86,9 @@ class Mismatch:
 
     @property
     def family(self) -> str | None:
-        return "MultivariateNormal" if self._is_normal_block else self.right and self.right.family
+        if self.right is None:
+            return None
+        return "MultivariateNormal" if self._is_normal_block else self.right.family
 
     @cached_property
     def terms(self) -> Mapping[str, Natural]:

@@ -105,7 +105,7 @@ def scatter(weight: Expr, like: Expr, shape: Shape | None = None) -> Expr:
     # What is the same for all that go to one place comes out in front.
     coefficient, parts = factors(bare(weight))
     kept = len(target) - len(pattern)  # the last axes, which the index leaves alone
-    outside, inside = [number(coefficient)], []
+    outside, inside = [number(coefficient)], list[Expr]()
     for part in parts:
         base = part.args[0] if part.op == "power" and not part.args[1].shape else part
         if is_alike(base) and base.args[0].shape == target:

@@ -8,10 +8,11 @@ import pytensor.scalar as ps
 import pytensor.tensor as pt
 from pymc.logprob.basic import conditional_logp
 from pymc.logprob.utils import local_check_parameter_to_ninf_switch
-from pytensor.graph import FunctionGraph, Variable, ancestors
-from pytensor.graph.rewriting.basic import in2out
+from pytensor.graph import Apply, FunctionGraph, Variable, ancestors
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import toposort
+from pytensor.tensor.basic import Alloc
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.linalg import Cholesky
 from pytensor.tensor.math import Sum
@@ -113,6 +114,7 @@ def stabilised(graphs: Sequence[Variable]) -> list[Variable]:
     """Log densities that are −inf for invalid parameters, and keep their digits in the tails."""
     graph = FunctionGraph(outputs=list(graphs), clone=True, copy_inputs=False)
     in2out(local_check_parameter_to_ninf_switch).rewrite(graph)
+    in2out(_survival).rewrite(graph)
     saturating = (ps.Exp, ps.Sigmoid, ps.Erf, ps.Erfc)
     if any(
         isinstance(getattr(node.op, "scalar_op", None), saturating) or "Softmax" in str(node.op)
@@ -120,6 +122,29 @@ def stabilised(graphs: Sequence[Variable]) -> list[Variable]:
     ):
         rewrite_graph(graph, include=("canonicalize", "stabilize"))
     return list(graph.outputs)
+
+
+@node_rewriter([Elemwise])
+def _survival(graph: FunctionGraph, node: Apply) -> list[Variable] | None:
+    """A censored wait has log(1 − (1 − eᵘ)), which would underflow where u itself does not."""
+
+    def complement(v: Variable) -> Variable | None:
+        if v.owner is None:
+            return None
+        op, args = v.owner.op, v.owner.inputs
+        scalar = getattr(op, "scalar_op", None)
+        if isinstance(scalar, ps.Log1mexp):
+            return args[0]
+        if isinstance(op, Alloc) and (inner := complement(args[0])) is not None:
+            return op(inner, *args[1:])
+        if isinstance(scalar, ps.Switch):
+            found = [(branch, complement(branch)) for branch in args[1:]]
+            if any(inner is not None for _, inner in found):
+                return op(args[0], *(pt.log1mexp(b) if c is None else c for b, c in found))
+        return None
+
+    new = complement(node.inputs[0]) if isinstance(node.op.scalar_op, ps.Log1mexp) else None
+    return [new] if new is not None and new.type == node.out.type else None
 
 
 def _reachable(graph: ModelGraph) -> Variable:

@@ -195,9 +195,9 @@ class _Collector:
             rows, design = algebra.split(e.args[0], self.varies)
             if self._each_row(rows, _along_last(w, 2) * matrices.outer(design), e.shape):
                 return
-        if design := self._jacobian(e):
-            flat = arrays.reshape(spread(w, e.shape), design.shape[:1])
-            self.found["xᵀMx"].append(matrices.gram(design, flat))
+        if matrix := self._jacobian(e):
+            flat = arrays.reshape(spread(w, e.shape), matrix.shape[:1])
+            self.found["xᵀMx"].append(matrices.gram(matrix, flat))
 
     def _quadratic(self, r: Expr, matrix: Expr, w: Expr, rows: tuple[int, ...]) -> None:
         """Σ w rᵀMr over the rows, for an r that is affine in the variable."""

@@ -17,7 +17,7 @@ from conjugacy.harness.symbols import UNREADABLE, Expr, algebra, arrays, matrice
 _STATES_COMPARED = 8
 
 # Each natural parameter is a multiple of the coefficient of one statistic.
-_NORMAL = {"precision": (2, -2), "shift": (1, 1)}
+_NORMAL: dict[str, tuple[Statistic, float]] = {"precision": (2, -2), "shift": (1, 1)}
 _NATURAL: dict[str, dict[str, tuple[Statistic, float]]] = {
     "Normal": _NORMAL,
     "TruncatedNormal": _NORMAL,
