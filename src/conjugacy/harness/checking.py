@@ -13,7 +13,13 @@ from conjugacy.errors import InputError
 from conjugacy.harness.chains import Rounds, Sampler, supplied
 from conjugacy.harness.claims import Predictive
 from conjugacy.harness.density import LOCK, Density, density_of, over, sparing_threads
-from conjugacy.harness.entries import EvidenceEntry, PlainClaim, PredictiveEntry, claim_of
+from conjugacy.harness.entries import (
+    DerivedClaim,
+    EvidenceEntry,
+    PlainClaim,
+    PredictiveEntry,
+    claim_of,
+)
 from conjugacy.harness.names import by_name
 from conjugacy.harness.result import Result
 from conjugacy.harness.run import run
@@ -22,7 +28,7 @@ from conjugacy.harness.sampled import OwnChains, SuppliedDraws, Witness
 
 def check(
     model: Any,
-    claim: Mapping[Any, Any],
+    claim: Mapping[Any, Any] | None = None,
     *,
     predictive: Mapping[Any, Any] | None = None,
     new_data: Mapping[Any, Any] | None = None,
@@ -41,7 +47,8 @@ def check(
 
     Args:
         claim: For each variable, a distribution, a `Moments`, or a function that returns one from
-            the variables that its arguments name.
+            the variables that its arguments name. With no claim of any kind, the posterior that
+            `derive` finds is compared with the draws; or, failing that, its conditionals.
         predictive: For each observed variable, the distribution of a new value, row by row.
         new_data: Values for the model's `pm.Data` at which `predictive` holds.
         log_evidence: The claimed log p(y).
@@ -64,7 +71,9 @@ def check(
     # Probes go far into the tails, where a claim's arithmetic may well overflow.
     with LOCK, np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        original, whole = density_of(model), claim_of(claim)
+        unclaimed = all(part is None for part in (claim, predictive, log_evidence, marginals))
+        sample = True if unclaimed and sample is None else sample
+        original, whole = density_of(model), DerivedClaim() if unclaimed else claim_of(claim)
         density = over(original, whole.names)
         about = whole.about(density)
         claimed = [

@@ -62,7 +62,6 @@ def entry_for(
     passed = [j for j in (exact, drawn) if j.outcome == "pass"]
     # Why a check could not reach the entry is of interest only if the other did not settle it.
     told = [j for j in (exact, drawn) if j.outcome != "skipped" or not (passed or why)]
-    has_gap = claim.kind != "predictive"  # whose exact check counts standard errors instead
     return Entry(
         name=claim.name,
         kind=claim.kind,
@@ -70,8 +69,8 @@ def entry_for(
         given=claim.given,
         exact=exact.outcome,
         sampled=drawn.outcome,
-        gap=exact.size if has_gap else None,
-        tolerance=exact.limit if has_gap else None,
+        gap=exact.size,
+        tolerance=exact.limit,
         distance=drawn.size,
         limit=drawn.limit,
         rules_out=None if why else _sharpest(passed),

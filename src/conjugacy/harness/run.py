@@ -124,6 +124,8 @@ def _forgetful(by_exact: Mapping[Claimed, Judgement], inquiry: Inquiry) -> dict[
 def _doubt_of_a_posterior(inquiry: Inquiry, heard: Testimony) -> str | None:
     """Under an improper prior, conditionals can be right although no posterior exists."""
     health = heard.health
+    if inquiry.is_exact and (inquiry.derived.divergence or inquiry.derived.is_finite):
+        return inquiry.derived.divergence
     if health and not heard.supplied and health.rhat > _DRIFTING:
         return f"the chains drift apart (R-hat is {health.rhat:.3g})"
     return None

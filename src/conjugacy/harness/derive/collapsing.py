@@ -1,14 +1,12 @@
 """A density with some variables integrated out through their derived conditionals."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
-from conjugacy.harness.density import Density, Likelihood, Points, count, repeated, wrap
+from conjugacy.harness.density import Density, Points
 from conjugacy.harness.derive.effort import Effort, OutOfReach
 from conjugacy.harness.derive.fitting import Fitter
 from conjugacy.harness.derive.recognition import (
@@ -19,23 +17,18 @@ from conjugacy.harness.derive.recognition import (
     not_quadratic,
     recognise,
 )
-from conjugacy.harness.derive.sections import Section, added
+from conjugacy.harness.derive.reduced import Reduced
+from conjugacy.harness.derive.sections import Section
 from conjugacy.harness.derive.stages import Stage
 from conjugacy.harness.names import require_known
-from conjugacy.harness.symbols import Expr
 
 
-class Collapsed(Density):
+class Collapsed(Reduced):
     """p(rest, y) = ∫ p(v, rest, y) dv, for the variables v of each stage in turn."""
 
     def __init__(self, model: Density, stages: Sequence[Stage] = ()) -> None:
-        self.model, self.stages = model, tuple(stages)
-        self._values = {name: v for stage in stages for name, v in stage.values.items()}
-        self.free = tuple(name for name in model.free if name not in self._values)
-        self.centre = {name: model.centre[name] for name in self.free}
-        self.shapes = {name: model.shapes[name] for name in self.free}
-        self.discrete = model.discrete & set(self.free)
-        self.circular = model.circular & set(self.free)
+        super().__init__(model, {name: v for stage in stages for name, v in stage.values.items()})
+        self.stages = tuple(stages)
         scopes = dict(model.scopes)
         for stage in stages:
             scopes = {f: s for f, s in scopes.items() if f not in stage.section.factors}
@@ -67,110 +60,15 @@ class Collapsed(Density):
     def scopes(self) -> Mapping[str, frozenset[str]]:
         return self._scopes
 
-    @cached_property
-    def ranges(self) -> Mapping[str, tuple[int, int]]:  # type: ignore[override]
-        return {name: ends for name, ends in self.model.ranges.items() if name in self.free}
-
-    @property
-    def observed(self) -> Mapping[str, Any]:
-        return self.model.observed
-
-    @property
-    def inputs(self) -> Mapping[str, Any]:
-        return self.model.inputs
-
-    @property
-    def improper(self) -> Sequence[str]:
-        return self.model.improper
-
-    @property
-    def unnormalised(self) -> Sequence[str]:
-        return self.model.unnormalised
-
-    @property
-    def epsilon(self) -> float:
-        return self.model.epsilon
-
-    @property
-    def data_epsilon(self) -> float:
-        return self.model.data_epsilon
-
-    @property
-    def cells(self) -> int:
-        return self.model.cells
-
-    def completed(self, points: Points) -> dict[str, Any]:
-        """The points with some possible value for each variable that was integrated out."""
-        return {name: points[name] for name in self.free} | repeated(self._values, count(points))
-
-    def _parts(self, points: Points, only: Collection[str]) -> dict[str, tuple[Array, Array]]:
+    def parts(self, points: Points, only: Collection[str]) -> dict[str, tuple[Array, Array]]:
         stages = {stage.factor: stage for stage in self.stages}
-        parts = {f: stages[f].log_mass(points) for f in only if f in stages}
-        if plain := [f for f in only if f not in stages]:
-            for f, values in self.model.factors(self.completed(points), plain).items():
-                elements = values.reshape(len(values), -1)
-                parts[f] = elements, np.abs(elements).sum(axis=1)
+        parts = super().parts(points, [f for f in only if f not in stages])
+        for stage in (stages[f] for f in only if f in stages):
+            elements, magnitude = stage.log_mass(points)
+            # A stage that is fitted to an earlier one's results inherits their rounding.
+            nested = any(f in stages for f in stage.section.factors)
+            parts[stage.factor] = elements, magnitude * (10 if nested else 2)
         return parts
-
-    def factors(self, points: Points, only: Collection[str] | None = None) -> dict[str, Array]:
-        with np.errstate(all="ignore"):
-            parts = self._parts(points, [f for f in self.scopes if only is None or f in only])
-        return {f: elements for f, (elements, _) in parts.items()}
-
-    def logp(self, points: Points) -> Array:
-        return self.logp_and_magnitude(points)[0]
-
-    def logp_and_magnitude(self, points: Points, along: str | None = None) -> list[Array]:
-        points = dict(points) | {name: wrap(points[name], -np.pi) for name in self.circular}
-        possible = np.ones(count(points), bool)
-        for name, (low, high) in self.ranges.items():
-            inside = (low <= points[name]) & (points[name] <= high)
-            possible &= inside.reshape(len(possible), -1).all(axis=1)
-            points[name] = np.clip(points[name], low, high)
-        read = [f for f, scope in self.scopes.items() if along is None or along in scope]
-        with np.errstate(all="ignore"):
-            parts = self._parts(points, read).values()
-            logp = added(added(e.T) if e.shape[1] < 3 else e.sum(axis=1) for e, _ in parts)
-            if set(self.free) & set(self.unnormalised):  # a transform may restrict one of them
-                possible &= self.model.logp(self.completed(points)) != -np.inf
-        # A later stage fits to an earlier one's results, and inherits their rounding.
-        nested = any(f not in self.model.scopes for s in self.stages for f in s.section.factors)
-        magnitude = sum(size for _, size in parts) * (10 if nested else 2) + self._hidden
-        return [np.where(possible, logp, -np.inf), magnitude]
-
-    @cached_property
-    def _hidden(self) -> float:
-        """What cancels inside the model's own elements, as the log factorials of counts do."""
-        start = repeated(self.centre | self._values, 1)
-        shown = sum(np.abs(values).sum() for values in self.model.factors(start).values())
-        hidden = self.model.logp_and_magnitude(start)[1][0] - shown
-        return float(hidden) if 0 < hidden < np.inf else 0.0
-
-    def near_start(self, n: int, rng: np.random.Generator, width: float = 1.0) -> dict[str, Any]:
-        points = self.model.near_start(n, rng, width)
-        return {name: points[name] for name in self.free}
-
-    def scattered(self, n: int, rng: np.random.Generator) -> dict[str, Any]:
-        points = self.model.scattered(n, rng)
-        return {name: points[name] for name in self.free}
-
-    def likelihood(self, name: str, new_data: Mapping[Any, Any] | None = None) -> Likelihood:
-        return self.model.likelihood(name, new_data)
-
-    def axes(self, name: str) -> Mapping[str, Sequence[Any] | None]:
-        return self.model.axes(name)
-
-    def labels(self, name: str) -> list[str]:
-        return self.model.labels(name)
-
-    def written(self, factor: str) -> Sequence[Expr] | None:
-        return self.model.written(factor) if factor in self.model.scopes else None
-
-    def story(self) -> tuple[str, ...]:
-        return self.model.story()
-
-    def why_impossible(self) -> str:
-        return self.model.why_impossible()
 
 
 def collapsed(density: Density, names: Collection[str]) -> Collapsed:

@@ -9,7 +9,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.claims import call
-from conjugacy.harness.density import Density, Points, count, take
+from conjugacy.harness.density import Density, Points, count, repeated, take
 from conjugacy.harness.derive.effort import Effort, OutOfReach
 from conjugacy.harness.derive.families import Parameters
 from conjugacy.harness.derive.fitting import Fitter, misfits
@@ -104,6 +104,18 @@ class Conditional:
         fitter = self._found.fitter
         shape = fitter.section.density.shapes[self.name]
         return fitter.family.frozen(take(self._found.fit.parameters, 0), shape)
+
+    def elsewhere(self, at: Mapping[str, Any]) -> Any:
+        """The frozen distribution at other values of `given`, by a quick fit of the same family."""
+        if self._found is None:
+            return None
+        fitter, moved = self._found.fitter, {name: at[name] for name in self.given}
+        fit = fitter.fit(repeated({**self.at, **moved}, 1))
+        if not fit.proper[0]:
+            raise OutOfReach(f"is no {self.family} distribution there")
+        return fitter.family.frozen(
+            take(fit.parameters, 0), fitter.section.density.shapes[self.name]
+        )
 
     def natural_of(self, log_density: Callable[[Any], Any]) -> dict[str, Any] | None:
         """The natural parameters of another density in the same family, such as a claim's.

@@ -146,6 +146,11 @@ class Derivation:
         """log p(y); None if a prior is improper, or the posterior is out of reach."""
         return None if self.density.improper or self.why_not else self._whole.nodes.log_mass
 
+    @property
+    def error(self) -> float:
+        """A bound on the error in the log evidence, from the quadrature and from rounding."""
+        return self._whole.nodes.error
+
     def _marginal(self, name: str) -> Mixture:
         require_known(name, self.density.shapes, "The derivation is asked for")
         if name not in self._marginals:

@@ -1,3 +1,4 @@
+from .derived import DerivedClaim as DerivedClaim
 from .each import Each as Each
 from .evidence import EvidenceEntry as EvidenceEntry
 from .gibbs import Gibbs as Gibbs

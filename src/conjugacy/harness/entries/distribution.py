@@ -12,7 +12,13 @@ from conjugacy.harness.claims import Statement
 from conjugacy.harness.density import Density
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.protocol import Claimed
-from conjugacy.harness.explain import blame_draws, explain_draws, explain_gap, with_term
+from conjugacy.harness.explain import (
+    blame_draws,
+    explain_derived,
+    explain_draws,
+    explain_gap,
+    with_term,
+)
 from conjugacy.harness.judgement import Judgement
 from conjugacy.harness.sampled import judge_statement
 
@@ -46,6 +52,12 @@ class DistributionEntry(Claimed):
         if judgement.outcome == "fail":
             worded = judgement.explain
             return replace(judgement, explain=lambda: with_term(self.statement, worded()))
+        if judgement.outcome == "skipped" and self.statement.is_distribution:
+            found = inquiry.derived.of_statement(self.statement, lambda: inquiry.pool)
+            if found and found.miss:
+                why = partial(explain_derived, found.miss, found.given)
+                return replace(found.judgement, explain=why)
+            return found.judgement if found else judgement
         chain = inquiry.exact.chain or ()
         return replace(judgement, chain=chain if self.statement in chain else ())
 

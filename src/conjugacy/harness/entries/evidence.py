@@ -34,9 +34,10 @@ class EvidenceEntry(Claimed):
             return Judgement(
                 note=f"the prior of {improper[0]} is improper, so there is no evidence"
             )
-        if exact.constant is None:
-            return Judgement(note="it needs the whole posterior, as a chain confirmed exactly")
-        right, rounding = exact.constant
+        constant = exact.constant or inquiry.derived.log_normaliser
+        if constant is None:
+            return Judgement(note="it needs the whole posterior, derived or confirmed as a chain")
+        right, rounding = constant
         gap, tolerance = abs(self.value - right), max(rounding, _LEAST_TOLERANCE)
         if gap <= tolerance:
             return Judgement("pass", gap, tolerance)

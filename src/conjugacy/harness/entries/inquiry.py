@@ -8,8 +8,8 @@ import numpy as np
 
 from conjugacy.harness.chains import Draws
 from conjugacy.harness.claims import Statement
-from conjugacy.harness.density import Density
-from conjugacy.harness.exact import ExactCheck, Pool, pool_for
+from conjugacy.harness.density import Density, count, take
+from conjugacy.harness.exact import DerivedCheck, ExactCheck, Pool, pool_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +29,12 @@ class Inquiry:
     @cached_property
     def exact(self) -> ExactCheck:
         return ExactCheck(self.density, self.statements, self.pool, self.slack, self.rng)
+
+    @cached_property
+    def derived(self) -> DerivedCheck:
+        """The whole posterior, where it can be derived, and whether its integral is finite."""
+        hints = None
+        if self.draws is not None and set(self.density.free) <= set(self.draws.values):
+            points = {name: self.draws.points[name] for name in self.density.free}
+            hints = take(points, np.arange(1, 8, 2) * count(points) // 8)
+        return DerivedCheck(self.density, hints, self.slack, self.rng.spawn(1)[0])

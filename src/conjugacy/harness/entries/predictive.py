@@ -1,6 +1,8 @@
 """An entry that states the distribution of new observations."""
 
 from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from conjugacy.harness.chains import Draws
 from conjugacy.harness.claims import Predictive
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.protocol import Claimed
-from conjugacy.harness.explain import explain_predictive
+from conjugacy.harness.explain import explain_derived, explain_predictive
 from conjugacy.harness.judgement import Judgement
 from conjugacy.harness.sampled import PredictiveCheck
 
@@ -27,6 +29,15 @@ class PredictiveEntry(Claimed):
     @property
     def reads(self) -> Collection[str]:
         return self.predictive.density.free
+
+    def judge_exactly(self, inquiry: Inquiry) -> Judgement:
+        if inquiry.density is not self.predictive.density:
+            return Judgement()
+        found = inquiry.derived.of_predictive(self.predictive)
+        if found and found.miss:
+            why = partial(explain_derived, found.miss, {}, self.predictive)
+            return replace(found.judgement, explain=why)
+        return found.judgement if found else Judgement()
 
     def judge_alone(
         self, inquiry: Inquiry, exact: Judgement, rng: np.random.Generator

@@ -1,7 +1,10 @@
+from .against_derived import AgainstDerived as AgainstDerived
 from .conditionals import ExactCheck as ExactCheck
 from .conditioning import roughness as roughness
 from .gaps import Gap as Gap
 from .gaps import overlap as overlap
+from .marginals import Derived as Derived
+from .marginals import DerivedCheck as DerivedCheck
 from .own_classes import flaw as flaw
 from .pool import Pool as Pool
 from .pool import pool_for as pool_for

@@ -1,3 +1,4 @@
+from .from_derived import explain_derived as explain_derived
 from .from_draws import blame_draws as blame_draws
 from .from_draws import explain_draws as explain_draws
 from .from_draws import explain_predictive as explain_predictive

@@ -152,7 +152,7 @@ def explain_predictive(
     if np.isfinite(claimed_var + noise):
         loose = 10 * np.hypot(noises.std(), 2 * spread) / np.sqrt(len(centres))
         is_normal = np.isinf(df) or _is_normal(claim, points, moments)
-        variance = _variance(found.label, claimed_var, noise, spread, df, loose, is_normal)
+        variance = variance_finding(found.label, claimed_var, noise, spread, df, loose, is_normal)
         if abs(claimed_var - noise - spread) > loose or (variance.relation and not findings):
             findings.append(variance)
     if not findings:
@@ -176,7 +176,7 @@ def _is_normal(claim: "Predictive", points: Points, moments: Sequence[Array]) ->
     return known and np.allclose(peak, -np.log(2 * np.pi * variance) / 2)
 
 
-def _variance(
+def variance_finding(
     label: str,
     claimed: float,
     noise: float,
