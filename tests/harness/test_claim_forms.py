@@ -51,11 +51,18 @@ def test_the_result_says_what_the_claim_promises(make, scope):
     assert check(**make(rng(), 12), seed=0).scope == scope
 
 
-def test_a_marginal_is_out_of_the_exact_checks_reach_and_the_rest_is_listed():
+def test_a_marginal_is_judged_alone_and_the_rest_is_listed():
     given = zoo.normal_marginals(rng(), 12)
     result = check(given["model"], {"s2": given["claim"]["s2"]}, sample=False, seed=0)
-    assert (result.verdict, result.exit_code, result.unclaimed) == ("inconclusive", 3, ("mu",))
-    assert "marginal over mu" in result.summary
+    assert (result.verdict, result.unclaimed) == ("pass", ("mu",))
+
+
+def test_a_marginal_that_cannot_be_derived_is_out_of_the_exact_checks_reach():
+    with pm.Model() as model:
+        pm.StudentT("x", 3, mu=pm.Normal("mu"), shape=3)
+    result = check(model, {"mu": stats.norm()}, sample=False, seed=0)
+    assert (result.verdict, result.exit_code) == ("inconclusive", 3)
+    assert "marginal over x" in result.summary
 
 
 def test_a_conditional_that_ignores_its_argument_fails_by_sampling():
@@ -95,7 +102,7 @@ def test_moments_may_be_conditional():
 def test_moments_of_a_heavy_tail_are_inconclusive():
     with pm.Model() as model:
         pm.InverseGamma("s2", 2.2, 3)
-    result = check(model, {"s2": Moments(mean=2.5, var=31.25)}, seed=0)
+    result = check(model, {"s2": Moments(mean=2.5, var=31.25)}, exact=False, seed=0)
     assert result.verdict == "inconclusive"
     assert "too heavy" in result.summary
 
@@ -103,7 +110,7 @@ def test_moments_of_a_heavy_tail_are_inconclusive():
 def test_a_wrong_deterministic_fails():
     given = zoo.waiting_time(rng(), 12)
     result = check(given["model"], {"wait": given["claim"]["rate"]}, seed=0)
-    assert (result.verdict, result.checks["exact"]) == ("fail", "skipped")
+    assert (result.verdict, result.checks["exact"]) == ("fail", "fail")
 
 
 class Exponential:

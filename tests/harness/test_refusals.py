@@ -37,7 +37,7 @@ def given():
         ({"model": None}, "must be a pymc.Model"),
         ({"predictive": {"z": stats.norm()}}, "'z', which is no observed variable"),
         ({"predictive": {"y": stats.norm(np.zeros(5))}}, r"rows of shape \(5,\)"),
-        ({"predictive": {"y": stats.multivariate_normal([0, 0])}}, "one marginal for each row"),
+        ({"predictive": {"y": stats.multivariate_normal(np.zeros(7))}}, r"rows of shape \(7,\)"),
         ({"predictive": None}, "new_data is only of use"),
         ({"new_data": {"Z": 1}}, "'Z', which is no pm.Data"),
         ({"new_data": {"X": np.ones((2, 4))}}, "new_data does not fit"),

@@ -65,7 +65,7 @@ def test_supplied_draws_that_are_stuck_do_not_pass(given):
 
 def test_unhealthy_chains_neither_confirm_nor_refute():
     model = zoo.funnel(np.random.default_rng(0), 1)["model"]
-    result = check(model, {"v": Moments(mean=50)}, sampler=Sampler(draws=20), seed=0)
+    result = check(model, {"v": Moments(mean=50)}, exact=False, sampler=Sampler(draws=20), seed=0)
     assert result.verdict == "inconclusive"
     assert "unhealthy" in result.summary
 

@@ -49,7 +49,8 @@ def check(
         claim: For each variable, a distribution, a `Moments`, or a function that returns one from
             the variables that its arguments name. With no claim of any kind, the posterior that
             `derive` finds is compared with the draws; or, failing that, its conditionals.
-        predictive: For each observed variable, the distribution of a new value, row by row.
+        predictive: For each observed variable, the distribution of new values: a marginal for
+            each row, or a joint one.
         new_data: Values for the model's `pm.Data` at which `predictive` holds.
         log_evidence: The claimed log p(y).
         marginals: Marginals of variables that `claim` states conditionally. They must agree with

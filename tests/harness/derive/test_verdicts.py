@@ -90,7 +90,7 @@ WRONG = {
     "df is 103, should be 206": lambda: unknown(w=stats.multivariate_t(M, SCALE, df=A)),
     "at s2 = ": lambda: unknown(w=lambda s2: Moments(mean=M, cov=s2**0.5 * V)),
     "y[1]: scale is": lambda: predicted(True, rows(noise=0.505)),
-    ": loc is": lambda: predicted(True, rows(shift=1e-5)),
+    "wrong: the mean of y[": lambda: predicted(True, rows(shift=1e-5)),
     "is the noise alone": lambda: predicted(True, stats.norm(NEW @ MEAN, 0.7)),
     "in place of a t with ν = 206": lambda: predicted(False, stats.norm(NEW @ M, t_rows().std())),
     "covariances are left out": lambda: predicted(

@@ -11,7 +11,6 @@ from .formulas import Summand as Summand
 from .formulas import formula_of as formula_of
 from .mixtures import Mixture as Mixture
 from .integration import Integration as Integration
-from .linear import Pushed as Pushed
 from .marginals import marginal_of as marginal_of
 from .mixtures import Estimate as Estimate
 from .mixtures import Mixture as Mixture

@@ -111,9 +111,8 @@ class Pushed(Mixture):
         for rows, mean, loadings, noise in self._parts():
             yield rows, mean, noise + np.einsum("nij,nij->nj", loadings, loadings)
 
-    @cached_property
+    @property
     def noise(self) -> Array:
-        """The part of each component's variance that no amount of data would remove."""
         return sum(self.weights[0, rows] @ noise for rows, _, _, noise in self._parts())  # type: ignore[return-value]
 
     def _average_covariance(self) -> Array:

@@ -82,6 +82,11 @@ class Mixture(ABC):
     def _cdf(self, x: Any) -> Array:
         raise self.lacks("distribution function")
 
+    @property
+    def noise(self) -> Array:
+        """Of a predictive: the part of each variance that no amount of data would remove."""
+        raise self.lacks("noise")
+
     def frozen(self) -> Any:
         """A known family's distribution if it is one, and otherwise itself."""
         return self

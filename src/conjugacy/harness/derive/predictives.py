@@ -95,6 +95,10 @@ class EvidenceRatio(Mixture):
     def covariance(self) -> Estimate:
         return self._normal_alike.covariance
 
+    @property
+    def noise(self) -> Array:
+        return self._normal_alike.noise
+
     def _moments_by_node(self) -> Iterator[tuple[slice, Array, Array]]:
         raise self.lacks("mean at each node")
 
@@ -178,11 +182,11 @@ class _WithNewValues(Density):
     def _new(self, points: Points) -> Array:
         value, row = np.divmod(points[_CASE], self.width)
         found = np.empty(len(value))
+        first, like = _distinct(points, self.model.free)
         for i in np.unique(value):
-            own = take(points, value == i)
-            first, back = _distinct(own, self.model.free)
-            logp = self._of.likelihood.logpdf(take(own, first), self._values[i])
-            logp = logp.reshape(len(first), -1)
+            own, back = np.unique(like[value == i], return_inverse=True)
+            logp = self._of.likelihood.logpdf(take(points, first[own]), self._values[i])
+            logp = logp.reshape(len(own), -1)
             found[value == i] = (
                 logp[back, row[value == i]] if self.width > 1 else logp.sum(axis=1)[back]
             )

@@ -127,7 +127,7 @@ class AgainstDerived:
         """Values across the claim's support, and about how much of its mass lies beyond each."""
         law, shape = self.law, self.truth.shape
         if not isinstance(law, laws.Univariate):
-            drawn = law.draw(_DRAWS, self._rng)
+            drawn = law.draw(_DRAWS // 2 if self.by_rows else _DRAWS, self._rng)
             if isinstance(law, laws.Elliptical) and not self.by_rows:
                 drawn[-4:] += drawn[-4:] - np.reshape(law.parts()[0], law.shape)
             if law.discrete and law.size == 1:
@@ -139,6 +139,7 @@ class AgainstDerived:
             return x, np.minimum(_LEVELS, 1 - _LEVELS)
         low, high = x[0] - 1, x[-1] + 1
         n = int(min(np.max(high - low) + 1, _MOST_STATES, max(12, _MOST_VALUES // law.size)))
+        n = n if n > np.max(high - low) else min(n, 2 * _DRAWS)
         every = np.round(np.linspace(low, high, n))
         x = every if n > np.max(high - low) else np.concatenate([x, every])
         return x.astype(int), np.ones(len(x))

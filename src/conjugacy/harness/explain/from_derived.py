@@ -26,7 +26,6 @@ from conjugacy.harness.derive import (
     Integration,
     Mixture,
     OutOfReach,
-    Pushed,
     marginal_of,
     predictive_of,
 )
@@ -132,11 +131,11 @@ class _Diagnosis:
 
     def _of_noise(self) -> Explanation | None:
         """A predictive variance is the noise plus the parameters' uncertainty."""
-        if not (self.predictive and isinstance(self.truth, Pushed) and self.law.separate):
+        if not (self.predictive and self.law.separate):
             return None
         i, dist = self._component, self.law.dist
         claimed, right = self.law.moments()[1][i], self.truth.moments.var.value[i]
-        if not abs(claimed / right - 1) > 1e-3:
+        if not abs(claimed / right - 1) > 1e-5:
             return None
         is_t = is_frozen(dist) and dist.dist.name == "t"
         df = np.broadcast_to(parameters(dist)["df"], self.law.shape).flat[i] if is_t else np.inf
@@ -169,7 +168,11 @@ class _Diagnosis:
             pair = [{spoken(family.name, k): v for k, v in each.items()} for each in (claimed, fit)]
             roles = {"scale": "sd" if family.name in ("norm", "t") else "scale"}
             found = differences(Pairing(*pair, roles, self.landmarks), [], None, False)  # type: ignore[call-arg]
-            findings = tuple(replace(f, text=prefix + f.text) for f in found)
+            central = (
+                f"the mean of {label} is" if family.name in ("norm", "t") else prefix + "loc is"
+            )
+            texts = [(prefix + f.text).replace(prefix + "loc is", central) for f in found]
+            findings = tuple(replace(f, text=t) for f, t in zip(found, texts, strict=True))
             return Explanation(findings, one.like(family(**fit)), one, where)
         if t is None:
             return None
