@@ -153,7 +153,8 @@ class _WithNewValues(Density):
 
     @property
     def scopes(self) -> Mapping[str, frozenset[str]]:
-        return {**self.model.scopes, _NEW: self.model.scopes[self._of.name] | {_CASE}}
+        read = self.model.scopes.get(self._of.name, frozenset(self.model.free))
+        return {**self.model.scopes, _NEW: read | {_CASE}}
 
     @property
     def epsilon(self) -> float:
