@@ -20,7 +20,7 @@ def eight_schools(centred=True):
     return model
 
 
-def _gaussian(prior_cov, design, noise, y):
+def gaussian(prior_cov, design, noise, y):
     """The evidence of y = design·x + noise, and the first two raw moments of x given y."""
     total = design @ prior_cov @ design.T + np.diag(noise)
     gain = np.linalg.solve(total, design @ prior_cov).T
@@ -29,7 +29,7 @@ def _gaussian(prior_cov, design, noise, y):
     return log_mass, mean, var + mean**2
 
 
-def _summary(sums, names, sizes):
+def summary(sums, names, sizes):
     """From ∫ p·(1, x, x²): the log evidence, and each variable's mean and sd."""
     mean, square = np.split(sums[1:] / sums[0], 2)
     parts = np.split(np.array([mean, np.sqrt(square - mean**2)]), np.cumsum(sizes)[:-1], axis=1)
@@ -39,7 +39,7 @@ def _summary(sums, names, sizes):
 def eight_schools_by_quadrature():
     def integrand(tau):
         prior = 25 + np.diag([0, *[tau**2] * 8])
-        log_mass, mean, square = _gaussian(prior, np.eye(9)[1:], ERRORS**2, EFFECTS)
+        log_mass, mean, square = gaussian(prior, np.eye(9)[1:], ERRORS**2, EFFECTS)
         return (
             np.exp(log_mass)
             * stats.halfcauchy.pdf(tau, scale=5)
@@ -47,7 +47,7 @@ def eight_schools_by_quadrature():
         )
 
     sums = integrate.quad_vec(integrand, 0, 3000, epsabs=0, epsrel=1e-12, points=[5, 20, 100])[0]
-    return _summary(sums, ["tau", "mu", "theta"], [1, 1, 8])
+    return summary(sums, ["tau", "mu", "theta"], [1, 1, 8])
 
 
 GROUP = np.arange(24) % 6
@@ -69,10 +69,10 @@ def two_variances_by_quadrature():
     for sd, a in zip(22 * nodes**2, 44 * nodes * weights, strict=True):
         for s2, b in zip(np.exp(8 * nodes - 3), 8 * weights, strict=True):
             prior = 100 + np.diag([0, *[sd**2] * 6])
-            log_mass, mean, square = _gaussian(prior, np.eye(7)[GROUP + 1], np.full(24, s2), YIELDS)
+            log_mass, mean, square = gaussian(prior, np.eye(7)[GROUP + 1], np.full(24, s2), YIELDS)
             density = np.exp(log_mass - sd**2 / 18 - 1 / s2) * np.sqrt(2 / np.pi) / 3 / s2**2
             sums += a * b * density * np.r_[1, sd, s2, mean, sd**2, s2**2, square]
-    return _summary(sums, ["between", "within", "mu", "level"], [1, 1, 1, 6])
+    return summary(sums, ["between", "within", "mu", "level"], [1, 1, 1, 6])
 
 
 COUNTS = np.random.default_rng(1).poisson(np.where(np.arange(30) < 11, 4.0, 1.8))
@@ -101,4 +101,4 @@ def change_point_by_quadrature():
         return columns @ weight * b * stats.halfcauchy.pdf(b)
 
     sums = integrate.quad_vec(integrand, -30, 12, epsabs=0, epsrel=1e-12, points=[-3, 0, 2])[0]
-    return _summary(sums, ["k", "scale", "early", "late"], [1, 1, 1, 1])
+    return summary(sums, ["k", "scale", "early", "late"], [1, 1, 1, 1])

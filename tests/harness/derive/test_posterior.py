@@ -6,7 +6,7 @@ import numpy as np
 import pymc as pm
 import pytest
 from numpy.testing import assert_allclose
-from scipy import integrate, special, stats
+from scipy import integrate, linalg, special, stats
 
 from conjugacy import InputError, LogDensity, derive
 from tests.harness.derive import posteriors
@@ -120,3 +120,39 @@ def test_an_improper_posterior_is_seen_to_diverge():
 def test_a_conditional_needs_its_neighbours():
     with pytest.raises(InputError, match="needs tau in at="):
         derive(posteriors.eight_schools()).conditional("theta", {"mu": 1.0})
+
+
+def test_a_second_peak_far_from_the_first_is_found():
+    with pm.Model(model=None) as model:
+        pm.StudentT("y", 30, mu=pm.StudentT("a", 30), observed=200.0)
+    assert_allclose(derive(model).mean("a"), 100, rtol=1e-7)
+
+
+def test_a_smooth_density_far_from_the_start_is_not_taken_for_a_normal():
+    with pm.Model(model=None) as model:
+        pm.StudentT("y", 5, mu=pm.Normal("a", 0, 1e9), sigma=0.01, observed=1e6)
+    derived = derive(model)
+    assert derived.conditionals["a"].blocked_by == ("y",)
+    assert_allclose(derived.sd("a"), 0.01 * (5 / 3) ** 0.5, rtol=1e-5)
+
+
+def test_a_long_random_walk_matches_dense_algebra():
+    """A block this large goes through the band solver; the normal's own formulas are dense."""
+    n, rng = 60, np.random.default_rng(0)
+    y = np.cumsum(rng.normal(size=n)) + rng.normal(size=n)
+    with pm.Model(model=None) as model:
+        step = pm.LogNormal("step", 0, 0.3)
+        x = pm.GaussianRandomWalk("x", sigma=step, init_dist=pm.Normal.dist(0, 2), shape=n)
+        pm.Normal("y", x + pm.Normal("offset"), 1, observed=y)
+    sums, steps = 0, np.minimum.outer(np.arange(n), np.arange(n))
+    for u in np.linspace(-2, 2, 81):
+        prior = linalg.block_diag(4 + np.exp(2 * u) * steps, 1)
+        log_mass, mean, square = posteriors.gaussian(
+            prior, np.c_[np.eye(n), np.ones(n)], np.ones(n), y
+        )
+        sums += 0.05 * np.exp(log_mass) * stats.norm.pdf(u, 0, 0.3) * np.r_[1, mean, square]
+    log_evidence, moments = posteriors.summary(sums, ["x", "offset"], [n, 1])
+    derived = derive(model)
+    assert_allclose(derived.log_evidence, log_evidence, rtol=0, atol=1e-7)
+    for name, (mean, sd) in moments.items():
+        assert_allclose([derived.mean(name) - mean, derived.sd(name) - sd], 0, atol=1e-7)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ from conjugacy.harness.derive.labels import LabelTables
 from conjugacy.harness.derive.sections import Reading, Section, added, pieces
 
 _MOST_PASSES = 7
+_TELLING_BLUR = 1e3  # in a frame more blurred than this, rounding may be why a fit fails
 _WORST_BLUR = 1e11
 _FAR = 8.0  # in units of the nodes; out there, a model's own arithmetic may lose half its digits
 
@@ -76,7 +77,7 @@ class Fitter:
         section, size = self.section, self.section.size
         if not isinstance(self.family, NormalBlock) or section.units > 1:
             return False
-        if size <= 40 and size * size * section.density.cells <= 4e7:
+        if size <= 40 and size * size * section.cost <= (2e4 if section.factorised else 2.5e6):
             return False
         start = {name: np.asarray(v)[None] for name, v in section.density.centre.items()}
         if all(section.density.gradient(start, section.names, f) for f in section.factors):
@@ -126,6 +127,10 @@ class Fitter:
             fit, frame, suits = self._pass(take(settings, left), frame)
             for kept, new in zip(best.arrays(), fit.arrays(), strict=True):
                 kept[left[fit.fits]] = new[fit.fits]
+            # Seen from far off, anything smooth has the family's form; this is the closer look.
+            refuted = ~fit.fits & (self.family.blur(fit.frame) < _TELLING_BLUR).all(axis=1)
+            best.fits[left[refuted]], best.log_mass[left[refuted]] = False, np.nan
+            best = replace(best, odd=fit.odd) if refuted.any() else best
             again = fit.fits & ~suits
             left, frame = left[again], tuple(part[again] for part in frame)
         lost = best.proper & (best.magnitude * np.finfo(float).eps > 0.1)
@@ -216,7 +221,7 @@ class Fitter:
             return answer
         x = np.hstack([centre[:, None], centre[:, None] + basis.mT])
         points = section.points(settings, x[:, :, None])
-        section.effort.spend(count(points) * (size + section.density.cells / 8 + size * size / 200))
+        section.effort.spend(count(points) * (size + 2 * section.cost + size * size / 200))
         gradient = section.density.gradient(points, section.names, factor) or {}
         slopes = section.pack(gradient).reshape(count(settings), size + 1, size)
         bend = (slopes[:, :1] - slopes[:, 1:]) @ basis

@@ -20,6 +20,7 @@ NODE = "(node)"  # a column that every array of nodes has, so that it has a leng
 _MOST_NODES = 4_000_000
 _CHEAP = 20_000  # the effort of one evaluation, below which more starts are tried
 _EDGE_WEIGHT = 30.0
+_FOLDS = np.r_[0:4, 6:31:3].astype(float)  # distances along a tail, in factors of e
 
 
 @dataclass(frozen=True)
@@ -185,10 +186,12 @@ class Integral:
 
     def _other_starts(self, top: Peak) -> Array:
         """Hilltops along each axis through the peak; for a cheap density, more points still."""
-        steps, starts = np.sinh(np.linspace(-1, 1, 25) * 3.5), []
+        starts = []
         for i, axis in enumerate(self.axes):
-            unit = max(abs(top.at[i]) / 4, 3 * np.linalg.norm(top.root[i])) if axis.is_open else 1
-            line = top.at + np.outer(unit * steps, np.eye(len(self.axes))[i])
+            steps = np.sinh(np.linspace(-3.5, 3.5, 25))
+            if axis.is_open:
+                steps = np.linalg.norm(top.root[i]) * np.sinh(np.linspace(-21, 21, 85))
+            line = top.at + np.outer(steps, np.eye(len(self.axes))[i])
             heights = self(line)
             hills = 1 + np.flatnonzero(
                 (heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:])
@@ -212,22 +215,19 @@ class Integral:
             travel = top.at - start
             rays += [np.ones(2), np.array([1.0, -1.0]), travel / (np.abs(travel).max() or 1)]
         origin = top.at if top.found else start
-        folds, falling = np.arange(6.0, 31.0, 3.0), []
+        falling = []
         for ray in (sign * ray for ray in rays if ray.any() for sign in (1, -1)):
             straight = is_open[np.abs(ray).argmax()]
-            line = origin + np.outer(
-                np.exp(folds) * (1 + np.abs(origin).max()) if straight else folds, ray
-            )
-            heights = self(line) + straight * folds
+            distances = np.exp(_FOLDS) * np.abs(np.r_[1, origin]).max() if straight else _FOLDS
+            line = origin + np.outer(distances, ray)
+            heights = self(line) + straight * _FOLDS
             noise = np.array([self._seen[row.tobytes()][1].max() for row in line])
-            sharp = heights[(heights == -np.inf) | (noise < 1e-4 + 1e-6 * np.abs(heights))]
-            sharp = sharp[~np.isnan(sharp)]
-            if len(sharp) < 2 or sharp[-1] == -np.inf:
-                falling.append(len(sharp) > 0 and sharp[-1] < top.height - 30)
-            elif (np.diff(sharp[-3:]) > -1e-3).all() and len(sharp) > 2:
+            sharp = (heights == -np.inf) | (noise < 1e-4 + 1e-6 * np.abs(heights))
+            seen = heights[sharp & ~np.isnan(heights)]
+            if len(seen) > 6 and (np.diff(seen[-3:]) > -1e-3).all():
                 raise Diverges(f"the integral over {self._towards(ray)} is infinite")
-            else:
-                falling.append(sharp[-1] < sharp[-2] - 0.03)
+            steep = len(seen) > 1 and (seen[-1] == -np.inf or seen[-1] < seen[-2] - 0.03)
+            falling.append(steep and (len(seen) > 6 or seen[-1] < top.height - 30))
         self.tails_seen_to_fall = all(falling)
 
     def _towards(self, ray: Array) -> str:

@@ -45,6 +45,14 @@ def plan(
             reasons = "; ".join(filter(None, stuck.values()))
             raise OutOfReach(f"more is left than {MOST_SCALARS} scalars for quadrature ({reasons})")
 
+    for name in (n for n in density.ranges if _log_states(density, [n]) > math.log(MOST_STATES)):
+        near = {n for scope in density.scopes.values() if name in scope for n in scope}
+        if sum(sizes[n] for n in smooth if n in near) > MOST_SCALARS:
+            raise OutOfReach(
+                f"{name} has more than {MOST_STATES:,} states, and shares its factors with more "
+                f"than {MOST_SCALARS} scalars"
+            )
+
     # Labels that are too many to list have to be summed before anything ties them together.
     most = _FEW_STATES if sum(sizes[n] for n in smooth) <= MOST_SCALARS and smooth else MOST_STATES
     for name in (n for n in order if n in density.discrete):

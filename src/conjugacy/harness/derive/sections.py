@@ -8,6 +8,7 @@ the factor is *shared*, and they are probed one at a time.
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,17 @@ class Section:
         self.precision = max(1e-11, 100 * density.epsilon)  # of a comparison, relative to sizes
         self._fixed_owners: dict[str, Any] = {}
 
+    @cached_property
+    def factorised(self) -> int:
+        """The size of the matrices that each evaluation factorises."""
+        start = {name: np.asarray(self.density.centre[name])[None] for name in self.density.free}
+        return sum(matrices.size for matrices in self.density.covariances(start))
+
+    @property
+    def cost(self) -> float:
+        """Of one evaluation, besides the elements that it makes."""
+        return self.density.cells / 16 + self.factorised
+
     def pack(self, points: Points) -> Any:
         """The variables' values as units: (points, units, *event)."""
         flat = [np.reshape(points[name], (count(points), -1)) for name in self.names]
@@ -91,7 +103,7 @@ class Section:
         points = self.points(settings, x)
         found = self._tolerantly(points, factors)
         made = sum(found[f].size for f in factors)
-        self.effort.spend(_CALL + made + count(points) * self.density.cells / 16)
+        self.effort.spend(_CALL + made + count(points) * self.cost)
         return {f: found[f].reshape(count(settings), x.shape[1], -1) for f in factors}
 
     def _tolerantly(self, points: Points, factors: Sequence[str]) -> Mapping[str, Array]:

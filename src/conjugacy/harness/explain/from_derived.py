@@ -140,7 +140,9 @@ class _Diagnosis:
         is_t = is_frozen(dist) and dist.dist.name == "t"
         df = np.broadcast_to(parameters(dist)["df"], self.law.shape).flat[i] if is_t else np.inf
         noise = self.truth.noise[i]
-        found = variance_finding(self.labels[i], claimed, noise, right - noise, df, 1e-6 * right)
+        is_normal = np.isinf(df) or np.isinf((self._as_student(i) or {"df": 0.0})["df"])
+        parts = noise, right - noise, df, 1e-6 * right, bool(is_normal)
+        found = variance_finding(self.labels[i], claimed, *parts)
         if found.relation is None:
             return None
         repair = self._of_parameters() or Explanation()
