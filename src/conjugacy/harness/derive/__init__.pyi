@@ -9,7 +9,6 @@ from .formulas import ConditionalFormula as ConditionalFormula
 from .formulas import Equation as Equation
 from .formulas import Summand as Summand
 from .formulas import formula_of as formula_of
-from .mixtures import Mixture as Mixture
 from .integration import Integration as Integration
 from .marginals import marginal_of as marginal_of
 from .mixtures import Estimate as Estimate

@@ -5,7 +5,6 @@ Such a quantity is normal at each node, and one evaluation for each normal compo
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np

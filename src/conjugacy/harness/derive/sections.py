@@ -153,12 +153,14 @@ class Section:
         """The factors that change in a way that no unit accounts for."""
 
         def drifts(r: Reading) -> bool:
-            known = np.isfinite(r.values[..., :-1]).all(axis=-1)
             rest, size = r.values[..., -1], r.sizes.sum(axis=-1)
-            first = np.argmin(np.where(known, size, np.inf), axis=1)[:, None]
-            level, least = (np.take_along_axis(a, first, 1) for a in (rest, size))
-            tolerance = self.precision * (1 + np.nan_to_num(size + least, nan=0.0, posinf=0.0))
-            return bool((known & (np.abs(rest - level) > tolerance)).any())
+            first = np.argmin(
+                np.nan_to_num(np.where(np.isfinite(rest), size, np.nan), nan=np.inf), axis=1
+            )[:, None]
+            level = np.take_along_axis(rest, first, 1)
+            own = np.where(np.isfinite(r.sizes), r.sizes, 0).sum(axis=-1)
+            tolerance = self.precision * (1 + own + np.take_along_axis(own, first, 1))
+            return bool((np.abs(rest - level) > tolerance).any())
 
         return [f for f, reading in readings.items() if drifts(reading)]
 
