@@ -124,3 +124,11 @@ def test_a_wisharts_scale_added_where_its_inverse_should_be():
     result, factors = named(model, {"precision": wrong})
     assert factors == ["precision"]
     assert "is inverted in inverse_scale, where it should be V⁻¹" in result.summary
+
+
+def test_a_claim_that_takes_its_bound_from_the_data_is_not_the_prior():
+    with pm.Model() as model:
+        pm.Uniform("y", 0, pm.Pareto("top", 2.5, 1, initval=9), observed=[1.3, 3])
+    result, factors = named(model, {"top": stats.pareto(2.5, scale=3)})
+    assert factors == ["y"]
+    assert "shape lacks the term from `y`, 2" in result.summary

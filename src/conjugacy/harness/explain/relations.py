@@ -111,12 +111,12 @@ def _candidates(
         if role == "sd":
             factors |= {f"√{name}": np.sqrt(value) for name, value in factors.items()}
         for name, factor in factors.items():
-            text = f"too {side} by a factor of {name}"
-            plain = name in ("2", "√2")
-            yield (
-                claimed / factor**sign,
-                Relation(text, "factor") if plain else _named(text, "factor", factor),
-            )
+            if name in ("2", "√2"):
+                relation = Relation(f"too {side} by a factor of {name}", "factor")
+            else:  # it may be under 1, so "too large" could be false
+                verb = "divided" if sign > 0 else "multiplied"
+                relation = _named(f"it should be {verb} by a factor of {name}", "factor", factor)
+            yield claimed / factor**sign, relation
 
 
 def _named(text: str, kind: str, value: float) -> Relation:

@@ -46,7 +46,10 @@ def explain_gap(statement: Statement, along: Slice, law: laws.Law, gap: Gap) -> 
     findings: list[Finding] = []
     first = Explanation((), None, law)
     with np.errstate(all="ignore"):
-        for part in itertools.islice(parts, _MOST_COMPONENTS):
+        for i, part in enumerate(itertools.islice(parts, _MOST_COMPONENTS + 1)):
+            if i == _MOST_COMPONENTS:
+                findings += [Finding("density", "other components are off too")] * bool(findings)
+                break
             found, repaired = _explain(part)
             if findings:
                 findings += _labelled(found, part, "")
@@ -201,6 +204,8 @@ def _wrong_family(m: Mismatch) -> list[Finding]:
     subject = "the posterior" + f" of {m.along.label}²" * (m.right.power == 2)
     text = f"{subject} is {call(spelling.name, values)}"
     was = m.law.dist.dist.name if is_frozen(m.law.dist) else None
+    if isinstance(m.law, laws.Elliptical) and np.isfinite(m.law.df):
+        was = "multivariate_t"
     right = {"family": spelling.name} | values
     if was is None and m.law.size > 1:  # it may only have been too large to fit
         return [Finding("density", text, None, was, right)]

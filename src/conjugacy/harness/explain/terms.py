@@ -69,7 +69,12 @@ def _is_the_prior(m: Mismatch) -> bool:
     if m.along.name not in factors or len(factors) < 2 or len(logq) < 2:
         return False
     seen = not overlap(logq - sum(factors.values()), _SHARP * rounding)
-    return seen and overlap(logq - factors[m.along.name], rounding)
+    if not (seen and overlap(logq - factors[m.along.name], rounding)):
+        return False
+    # A claim that takes a bound from the data has not left them out.
+    prior = m.view.factors({m.along.name: m.values}, [m.along.name])[m.along.name]
+    near = prior > factors[m.along.name].min()
+    return bool(np.all(m.law.logpdf(m.values[near]) > -np.inf)) if near.any() else True
 
 
 def _causes(m: Mismatch, sharp: bool) -> Causes:
