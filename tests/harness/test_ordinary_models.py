@@ -196,3 +196,16 @@ def test_transforms_that_hold_the_models_variables():
     assert (points["high"] > points["low"]).all()
     assert np.isfinite(density.logp(points)).all()
     assert (density.logp(points | {"high": points["low"] - 1}) == -np.inf).all()
+
+
+@pytest.mark.parametrize("size", [3, 20])
+def test_many_rows_of_multivariate_data_at_many_points(size):
+    rng = np.random.default_rng(0)
+    root, y = rng.normal(size=(size, size + 2)), rng.normal(size=(50, size))
+    with pm.Model() as model:
+        pm.MvNormal("y", np.zeros(size), pm.HalfFlat("s2") * root @ root.T, observed=y)
+    s2 = np.array([0.5, 2.0, 0.0])
+    logp = density_of(model).logp({"s2": s2})
+    right = [stats.multivariate_normal(cov=s * root @ root.T).logpdf(y).sum() for s in s2[:2]]
+    assert logp[:2] == pytest.approx(right, rel=1e-11)
+    assert not np.isfinite(logp[2])

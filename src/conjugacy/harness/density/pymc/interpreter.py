@@ -17,10 +17,13 @@ from pytensor.graph import Apply, Constant, Variable
 from pytensor.graph.op import HasInnerGraph
 from pytensor.graph.traversal import toposort
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
+from pytensor.tensor.linalg import SolveTriangular
 from pytensor.tensor.math import Sum
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.utils import import_func_from_string
 from scipy import special
+
+from conjugacy.harness.density.pymc.triangular import solve_triangular
 
 type Kernel = Callable[..., Sequence[Any]]
 
@@ -114,6 +117,8 @@ def _kernel(node: Apply) -> Kernel:
                 op.rng_fn(rng, *parameters, None if size is None else tuple(size)), op.dtype
             ),
         ]
+    if isinstance(getattr(op, "core_op", None), SolveTriangular):
+        return partial(solve_triangular, op.core_op)
     if isinstance(getattr(op, "core_op", op), HasInnerGraph) or op.destroy_map:
         return _by_pytensor(node)
     return _performed(node)
