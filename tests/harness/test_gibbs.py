@@ -100,7 +100,9 @@ def test_a_collapsed_label_must_leave_its_own_count(removed, expected):
 
     def z_given(i, z):
         counts = np.bincount(z, minlength=3) - removed * (np.arange(3) == z[i])
-        return Categorical(logits=np.log(counts + [0.5, 1, 2]) - (y[i] - np.arange(3)) ** 2 / 2)
+        return Categorical(
+            logits=np.log(counts + np.array([0.5, 1, 2])) - (y[i] - np.arange(3)) ** 2 / 2
+        )
 
     assert exactly(model, Gibbs({"z": Each(z_given)}, collapsed=["p"])).verdict == expected
 
@@ -162,3 +164,43 @@ def test_a_kernel_is_not_failed_where_a_probability_runs_out_of_digits(link):
         result = check(model, Gibbs({"w": Kernel(kernel)}), sample=False, seed=seed)
         assert result.verdict == "pass", result
     assert exactly(model, Gibbs({"w": Kernel(lambda w, a: kernel(w, a, 10))})).verdict == "fail"
+
+
+def test_scipys_rounding_on_a_badly_scaled_covariance_is_not_a_mistake():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(15, 4))
+    y = rng.normal(X @ [2, 0, 0, -1])
+    with pm.Model() as model:
+        pm.Normal("y", X @ pm.Normal("b", 0, pm.Gamma("psi", 0.1, 0.5, shape=4) ** 0.5), observed=y)
+
+    def b_given(psi):
+        V = np.linalg.inv(X.T @ X + np.diag(1 / psi))
+        return stats.multivariate_normal(V @ X.T @ y, V)
+
+    claim = Gibbs({"b": b_given, "psi": lambda b: stats.geninvgauss(-0.4, abs(b), scale=abs(b))})
+    for seed in range(3):
+        assert check(model, claim, sample=False, seed=seed).verdict != "fail"
+
+
+@pytest.mark.parametrize(("shape", "expected"), [(2, "pass"), (2.5, "fail")])
+def test_a_model_that_can_be_evaluated_only_one_point_at_a_time(shape, expected):
+    W = np.array([[0.0, 1, 0], [1, 0, 1], [0, 1, 0]])
+    Q = np.diag(W.sum(axis=1)) - 0.9 * W
+    with pm.Model() as model:
+        pm.CAR("phi", np.zeros(3), W, 0.9, pm.Gamma("tau", 0.5, 1))
+    claim = Gibbs({"tau": lambda phi: stats.gamma(shape, scale=1 / (1 + phi @ Q @ phi / 2))})
+    assert exactly(model, claim).verdict == expected
+
+
+@pytest.mark.parametrize(("margin", "expected"), [(0, "pass"), (0.01, "fail")])
+def test_an_update_that_means_nothing_away_from_the_models_start(margin, expected):
+    start = np.linspace(-1, 1, 20)
+    y = start > 0
+    with pm.Model() as model:
+        cut, z = pm.Uniform("cut", -10, 10), pm.Normal("z", shape=20, initval=start)
+        pm.Potential("y", pm.math.switch(pm.math.eq(z > cut, y), 0, -np.inf))
+
+    def cut_given(z):
+        return stats.uniform(z[~y].max(), z[y].min() - z[~y].max() + margin)
+
+    assert exactly(model, Gibbs({"cut": cut_given})).verdict == expected

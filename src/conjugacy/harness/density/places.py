@@ -28,8 +28,9 @@ def every_state(density: Density, names: Sequence[str], limit: int) -> dict[str,
 
 
 def generic_points(density: Density, wanted: Collection[str]) -> Iterator[dict[str, Any]]:
-    """A few points at no special values, always the same ones, with these Deterministics."""
+    """A few points at no special values, and then the start, with these Deterministics."""
     rng = np.random.default_rng(0)
     yield take(density.with_deterministics(density.near_start(1, rng), wanted), 0)
     others = density.with_deterministics(density.scattered(4, rng), wanted)
     yield from (take(others, i) for i in range(4))
+    yield dict(density.centre)

@@ -145,7 +145,10 @@ def _refuted(question: Question, look: Look, allowed: float) -> Answer:
         note = f"the model is so ill-conditioned that rounding may be to blame. {_STABLY}"
     elif gap.spread < _SLIGHT:
         note = "the error is slight; if the claim's numbers are rounded, pass tolerance="
-    judgement = Judgement("fail", gap.spread, gap.typical_slack(allowed), note=note)
+    size, limit = gap.spread, gap.typical_slack(allowed)
+    if size <= 2 * limit and gap.both.any():  # it shows only away from the claim's own draws
+        size = float(np.ptp((gap.model - gap.claim)[gap.both]))
+    judgement = Judgement("fail", size, limit, note=note)
     return Answer(judgement, Miss(along, law, gap.shortened()))
 
 

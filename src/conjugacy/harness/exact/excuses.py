@@ -1,7 +1,7 @@
 """Whether rounding can account for a gap. It excuses only the directions that it blurs."""
 
+import itertools
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -108,22 +108,28 @@ def _is_a_power(law: Law, gap: Gap, slack: float) -> bool:
 
 
 def instability(statement: Statement, along: Slice, gap: Gap, toward: Mapping[str, Any]) -> float:
-    """The gap's second difference over short steps of the arguments `toward` another point.
+    """The gap's second difference over short steps of the arguments.
 
-    A mistake is smooth in the arguments, and a formula that has run out of digits is not.
+    A mistake is smooth in the arguments, and a formula that has run out of digits is not. One step
+    is in proportion to each number. The other goes `toward` a point, which keeps a sum of one.
     """
-    smooth, here, x = statement.depends - along.density.discrete, along.setting, gap.probes.values
+    smooth, x = statement.depends - along.density.discrete, gap.probes.values
+    here = {name: along.setting[name] for name in along.density.free}
+    directions = (
+        {name: here[name] * np.sin(1e3 * np.log(np.abs(here[name]) + 1e-300)) for name in smooth},
+        {name: toward[name] - here[name] for name in smooth},
+    )
     jumps = [0.0]
-    for step in _SHORT_STEPS if smooth else ():
+    for step, direction in itertools.product(_SHORT_STEPS, directions) if smooth else ():
         second = -2 * (gap.model - gap.claim)
         for t in (-step, step):
-            free = {name: here[name] for name in along.density.free}
-            free |= {name: here[name] + t * (toward[name] - here[name]) for name in smooth}
-            with suppress(InputError), statement.blamed():
-                logq = statement.at(free, along.site).logpdf(x)
-                second = second + replace(along, setting=free)(x)[0] - logq
-                continue
-            second = second * np.nan
+            moved = here | {name: here[name] + t * direction[name] for name in smooth}
+            try:
+                with statement.blamed():
+                    logq = statement.at(moved, along.site).logpdf(x)
+            except InputError:
+                logq = np.full(len(x), np.nan)
+            second = second + replace(along, setting=moved)(x)[0] - logq
         if (where := gap.both & np.isfinite(second)).any():
             change = second[where] - np.median(second[where])
             jumps.append(np.max(np.abs(change) / (1 + gap.depth[where])))

@@ -62,7 +62,7 @@ def pool_for(
 
 def _starts(density: Density, scattered: Points, n: int, rng: np.random.Generator) -> Points:
     """Points at which the density is finite, if any are at hand."""
-    starts = join([density.near_start(n, rng), scattered])
+    starts = join([density.near_start(n, rng), scattered, density.near_start(1, rng, width=0.0)])
     possible = np.flatnonzero(np.isfinite(density.logp(starts)))
     return take(starts, np.resize(possible, n) if len(possible) else np.arange(n))
 

@@ -120,7 +120,7 @@ class Question:
 
     def where(self, setting: Setting) -> str:
         """Such as "at s2 = 1.5, "."""
-        given = [name for name in self.statement.given if name in setting.point]
+        given = [name for name in self.statement.takes if name in setting.point]
         values = ", ".join(f"{name} = {number(setting.point[name])}" for name in given)
         return f"at {values}, " if values else ""
 

@@ -108,6 +108,7 @@ def _kernel(node: Apply) -> Kernel:
         return lambda x: [x.transpose(order)[index]]
     if isinstance(op, Sum):
         axis, within, dtype = op.axis, op.acc_dtype, node.outputs[0].dtype
+        axis = axis if node.inputs[0].ndim else None  # pm.CAR sums a scalar along its first axis
         return lambda x: [np.asarray(np.add.reduce(x, axis, within), dtype)]
     if isinstance(op, RandomVariable) and type(op).perform is RandomVariable.perform:
         # Each call has generators of its own, so none needs to be copied.

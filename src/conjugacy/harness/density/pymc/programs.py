@@ -24,9 +24,15 @@ class Program:
         generators = [v for v in ancestors(outputs) if is_generator(v)]
         graphs, arguments = with_arguments(outputs, [*data, *generators])
         many = {v: pt.tensor(dtype=v.dtype, shape=(None, *v.type.shape)) for v in inputs}
-        graphs = vectorize_graph(graphs, many) if many else graphs
+        try:
+            graphs, self._batched = vectorize_graph(graphs, many) if many else graphs, True
+        except (ValueError, TypeError, IndexError, NotImplementedError, AssertionError):
+            # PyTensor cannot give every operation a leading axis: not those of pm.CAR, for one.
+            many, self._batched = {v: v for v in inputs}, False
         ops = [v.owner.op for v in ancestors(graphs) if v.owner and v.ndim > 0]
-        self.loops = any(isinstance(op, Blockwise) and _loops(op) for op in ops)
+        self.loops = not self._batched or any(
+            isinstance(op, Blockwise) and _loops(op) for op in ops
+        )
         self.ranks = [v.ndim for v in outputs]
         self._generators = len(arguments) - len(data)
         self._function = Interpreter([*many.values(), *arguments], graphs)
@@ -37,6 +43,10 @@ class Program:
         n = self._generators
         generators = (rng or np.random.default_rng(0)).spawn(n) if n else []
         with LOCK, np.errstate(all="ignore"):
+            if not self._batched:
+                points = (map(np.asarray, point) for point in zip(*inputs, strict=True))
+                each = [self._function(*point, *data, *generators) for point in points]
+                return [np.stack(values) for values in zip(*each, strict=True)]
             outputs = self._function(*inputs, *data, *generators)
         if not len(inputs):
             return outputs
