@@ -5,7 +5,7 @@ import pymc as pm
 import pytest
 from scipy import stats
 
-from conjugacy import Each, Kernel, check
+from conjugacy import Each, Kernel, check, report
 from conjugacy.distributions import Categorical
 from tests.harness.mistakes import regression
 
@@ -132,3 +132,11 @@ def test_a_claim_that_takes_its_bound_from_the_data_is_not_the_prior():
     result, factors = named(model, {"top": stats.pareto(2.5, scale=3)})
     assert factors == ["y"]
     assert "shape lacks the term from `y`, 2" in result.summary
+
+
+def test_the_report_typesets_the_right_formula(lasso):
+    page = report(named(lasso, noise(weights=0))[0])
+    assert "It should be s2 | " in page.text()
+    assert "<mfrac>" in page.html()
+    assert "from s2, beta, y" in page.markdown()
+    assert '"parameter": "shape"' in page.json()

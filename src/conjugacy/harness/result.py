@@ -9,6 +9,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.figures import Detail
+from conjugacy.harness.symbols import ConditionalFormula
 from conjugacy.records import plain
 
 type Verdict = Literal["pass", "fail", "inconclusive", "approximate"]
@@ -61,7 +62,7 @@ class Finding:
     right: Any = None
     relation: str | None = None
     factor: str | None = None  # for the kind "factor": the variable or Potential whose term is off
-    formula: str | None = None  # the right conditional in the model's names, on the first finding
+    formula: ConditionalFormula | None = None  # the right conditional, on the first finding
 
 
 @dataclass(frozen=True)

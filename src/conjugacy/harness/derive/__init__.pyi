@@ -5,9 +5,6 @@ from .derivation import Derivation as Derivation
 from .derivation import derive as derive
 from .effort import Effort as Effort
 from .effort import OutOfReach as OutOfReach
-from .formulas import ConditionalFormula as ConditionalFormula
-from .formulas import Equation as Equation
-from .formulas import Summand as Summand
 from .formulas import formula_of as formula_of
 from .integration import Integration as Integration
 from .marginals import marginal_of as marginal_of

@@ -14,13 +14,14 @@ from conjugacy.errors import InputError
 from conjugacy.harness.density import LOCK, Density, density_of, sparing_threads
 from conjugacy.harness.derive.conditionals import Conditional, conditional_at, conditional_of
 from conjugacy.harness.derive.effort import Effort, OutOfReach
-from conjugacy.harness.derive.formulas import ConditionalFormula, formula_of
+from conjugacy.harness.derive.formulas import formula_of
 from conjugacy.harness.derive.integration import Integration
 from conjugacy.harness.derive.marginals import marginal_of
 from conjugacy.harness.derive.mixtures import Mixture
 from conjugacy.harness.derive.predictives import predictive_of
 from conjugacy.harness.derive.recognition import generic_settings
 from conjugacy.harness.names import by_name, require_known
+from conjugacy.harness.symbols import ConditionalFormula
 from conjugacy.printing import printable
 from conjugacy.records import plain
 

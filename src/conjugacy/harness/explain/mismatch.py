@@ -14,7 +14,6 @@ from conjugacy.harness.claims import Law, Statement, laws, number
 from conjugacy.harness.density import repeated, take
 from conjugacy.harness.derive import (
     Conditional,
-    ConditionalFormula,
     conditional_of,
     formula_of,
     generic_settings,
@@ -22,6 +21,7 @@ from conjugacy.harness.derive import (
 from conjugacy.harness.exact import Slice
 from conjugacy.harness.explain.relations import landmarks_of
 from conjugacy.harness.explain.slice_density import SliceDensity
+from conjugacy.harness.symbols import ConditionalFormula
 
 _MOST_CELLS = 300_000_000  # evaluations × the size of the data
 _LARGEST_WITH_A_CHAIN = 12  # components; each probe of a link calls the user's functions

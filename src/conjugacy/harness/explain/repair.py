@@ -112,7 +112,7 @@ def _led_by(term: Finding | None, findings: list[Finding]) -> list[Finding]:
 def _with_formula(findings: list[Finding], m: Mismatch) -> list[Finding]:
     if not findings or m.formula is None:
         return findings
-    return [replace(findings[0], formula=str(m.formula)), *findings[1:]]
+    return [replace(findings[0], formula=m.formula), *findings[1:]]
 
 
 @dataclass(frozen=True)

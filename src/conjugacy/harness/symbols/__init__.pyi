@@ -3,6 +3,9 @@ from . import arrays as arrays
 from . import matrices as matrices
 from .algebra import UNREADABLE as UNREADABLE
 from .algebra import Expr as Expr
+from .equations import ConditionalFormula as ConditionalFormula
+from .equations import Equation as Equation
+from .equations import Summand as Summand
 from .notation import LATEX as LATEX
 from .notation import TEXT as TEXT
 from .notation import Notation as Notation

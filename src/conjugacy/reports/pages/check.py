@@ -24,6 +24,7 @@ from conjugacy.reports.blocks import (
     Text,
 )
 from conjugacy.reports.pages.densities import density_gallery, look_of
+from conjugacy.reports.pages.equations import equations
 from conjugacy.reports.pages.failures import failures
 from conjugacy.reports.pages.moment_tables import FOLD, Columns, moment_table
 from conjugacy.reports.text import counted, number
@@ -97,7 +98,7 @@ class CheckLayout:
             if text not in result.summary:
                 yield Notice(f"{label}: {text}", result.verdict)
         formulas = [f.formula for e in result.entries for f in e.findings if f.formula]
-        yield from (Code(f"It should be {formula}") for formula in formulas[:_MAX_FINDINGS])
+        yield from (equations(formula, "It should be ") for formula in formulas[:_MAX_FINDINGS])
         if len(found) > _MAX_FINDINGS:
             yield Text(f"The JSON lists {counted(len(found) - _MAX_FINDINGS, 'more finding')}.")
         if result.health and result.health.problems:

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conjugacy.harness.derive import ConditionalFormula, Derivation
+from conjugacy.harness.derive import Derivation
 from conjugacy.reports.blocks import (
     Block,
     Cell,
     Code,
-    EquationRow,
-    Equations,
     Facts,
     Number,
     Page,
@@ -18,13 +16,14 @@ from conjugacy.reports.blocks import (
     Table,
     Text,
 )
+from conjugacy.reports.pages.equations import equations
 from conjugacy.reports.text import estimate
 
 _FOLD = 20
 
 
 def page(derived: Derivation) -> Page:
-    conditionals = [_equations(formula) for formula in derived.formulas.values()]
+    conditionals = [equations(formula) for formula in derived.formulas.values()]
     sections = [
         Section("Full conditionals", conditionals, terminal=True),
         Section("The whole posterior", _posterior(derived), terminal=True),
@@ -32,11 +31,6 @@ def page(derived: Derivation) -> Page:
     if story := derived.density.story():
         sections.append(Section("The model", [Code("\n".join(story))]))
     return Page("Derived from the model", sections)
-
-
-def _equations(formula: ConditionalFormula) -> Equations:
-    rows = [EquationRow(e.text, e.latex, e.sources) for e in formula.equations]
-    return Equations(formula.heading, rows, formula.notes, str(formula))
 
 
 def _posterior(derived: Derivation) -> Iterator[Block]:

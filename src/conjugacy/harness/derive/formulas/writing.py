@@ -10,9 +10,18 @@ import numpy as np
 from conjugacy.harness.claims import number
 from conjugacy.harness.density import Density
 from conjugacy.harness.derive.conditionals import Conditional
-from conjugacy.harness.derive.formulas.record import ConditionalFormula, Equation, Summand
 from conjugacy.harness.derive.formulas.terms import TermWriter, Written
-from conjugacy.harness.symbols import LATEX, TEXT, Expr, Notation, algebra, matrices
+from conjugacy.harness.symbols import (
+    LATEX,
+    TEXT,
+    ConditionalFormula,
+    Equation,
+    Expr,
+    Notation,
+    Summand,
+    algebra,
+    matrices,
+)
 
 # The usual parameters, from the natural ones.
 _CENTRE_AND_WIDTH = (lambda p: p("shift") / p("precision"), lambda p: p("precision") ** -0.5)
