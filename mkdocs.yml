@@ -61,6 +61,7 @@ nav:
   - Start: index.md
   - Checking:
       - checking.md
+      - derive.md
       - gibbs.md
       - samplers.md
       - variational.md

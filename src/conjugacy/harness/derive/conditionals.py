@@ -1,6 +1,6 @@
 """One variable's full conditional, as a record."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from conjugacy.harness.derive.recognition import (
     generic_settings,
     recognise,
 )
+from conjugacy.harness.derive.reduced import Reduced
 from conjugacy.harness.derive.sections import Section, Tied, added
 from conjugacy.records import plain
 
@@ -217,22 +218,16 @@ def _shaped(values: Parameters, units: tuple[int, ...]) -> dict[str, Any]:
     return {key: v[0].reshape((*units, *v.shape[2:]))[()] + 0.0 for key, v in values.items()}
 
 
-class _Function(Density):
+class _Function(Reduced):
     """Another log density of one of a model's variables."""
 
     def __init__(self, model: Density, name: str, log_density: Callable[[Any], Any]) -> None:
-        self.free: Sequence[str] = (name,)
-        self.shapes, self.centre = model.shapes, {name: model.centre[name]}
-        self.discrete, self.circular = model.discrete & {name}, model.circular & {name}
-        self._name, self._log_density, self._epsilon = name, log_density, model.epsilon
+        super().__init__(model, {n: model.centre[n] for n in model.free if n != name})
+        self._name, self._log_density = name, log_density
 
     @property
     def scopes(self) -> Mapping[str, frozenset[str]]:
         return {self._name: frozenset(self.free)}
-
-    @property
-    def epsilon(self) -> float:
-        return self._epsilon
 
     @property
     def cells(self) -> int:

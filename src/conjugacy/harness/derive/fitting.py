@@ -154,14 +154,11 @@ class Fitter:
         terms = self.terms(settings, frame, trials=2)
         odd, fits = misfits(terms)
         fits &= (family.blur(frame) < _WORST_BLUR).all(axis=1)
-        c, origin, origin_size, scale = (
-            add([getattr(term, part) for term in terms.values()])
-            for add, part in zip(
-                (added if family.discrete else sum, added, sum, sum),
-                ("coefficients", "origin", "origin_size", "scale"),
-                strict=True,
-            )
-        )
+        each = list(terms.values())
+        add: Any = added if family.discrete else sum
+        c, origin = add([t.coefficients for t in each]), added([t.origin for t in each])
+        origin_size = np.sum([t.origin_size for t in each], axis=0)
+        scale = np.sum([t.scale for t in each], axis=0)
         p = family.parameters(frame, c)
         masses = family.log_mass(frame, c, p, origin[:, :-1])
         log_mass = np.where(fits[:, None], np.hstack([masses, origin[:, -1:]]), np.nan)

@@ -164,7 +164,8 @@ class Scalars(_OnNodes):
             u, w = self._coordinates[:, i], self.weights[0]
             mean, seen = w @ u, u[(w > 1e-13) & np.isfinite(u)]
             sd = np.sqrt(w @ (u - mean) ** 2)
-            t = np.linspace(*np.arcsinh((np.array([seen.min(), seen.max()]) - mean) / sd), 161)
+            first, last = np.arcsinh((np.array([seen.min(), seen.max()]) - mean) / sd)
+            t = np.linspace(first, last, 161)
             heights = self._log_of_coordinate(i, mean + sd * np.sinh(t)).value + np.log(np.cosh(t))
             curve = interpolate.make_interp_spline(t, np.nan_to_num(np.exp(heights)), k=5)
             fine = np.linspace(t[0], t[-1], 20_001)

@@ -125,7 +125,7 @@ class Integral:
             (noise > 0.1) & (noise > 1e-6 * np.abs(logp)) & (logp > -np.inf), np.nan, logp
         )
         logp[logp == np.inf] = np.nan
-        self._seen |= {row.tobytes(): pair for row, *pair in zip(u, logp, noise, strict=True)}  # type: ignore[misc]
+        self._seen |= {row.tobytes(): pair for row, *pair in zip(u, logp, noise, strict=True)}
         return special.logsumexp(logp, axis=1) + slope
 
     def nodes(self, hints: Points | None = None) -> Nodes:

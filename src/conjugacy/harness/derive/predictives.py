@@ -9,12 +9,13 @@ import numpy as np
 from scipy import stats
 
 from conjugacy.arrays import Array
-from conjugacy.harness.density import Density, Likelihood, Points, count, take
+from conjugacy.harness.density import Likelihood, Points, count, take
 from conjugacy.harness.derive.effort import OutOfReach
 from conjugacy.harness.derive.integration import Integration
 from conjugacy.harness.derive.linear import NotLinear, Pushed
 from conjugacy.harness.derive.marginals import without_closed_forms
 from conjugacy.harness.derive.mixtures import Estimate, Mixture
+from conjugacy.harness.derive.reduced import Reduced
 from conjugacy.harness.derive.sections import pieces
 
 _CASE = "(case)"
@@ -139,26 +140,22 @@ class EvidenceRatio(Mixture):
         return self.likelihood.simulate(self.whole.draws(n, rng), self.rows or (1,), rng)
 
 
-class _WithNewValues(Density):
+class _WithNewValues(Reduced):
     """The model with one more factor. An extra variable says which value and row it is for."""
 
     def __init__(self, of: EvidenceRatio, values: Any, joint: bool) -> None:
-        self.model = model = of.whole.model
+        super().__init__(model := of.whole.model, {})
         self._of, self._values = of, values
         self.width = 1 if joint else math.prod(of.rows)
         self.free = (*model.free, _CASE)
         self.shapes = {**model.shapes, _CASE: ()}
         self.centre = {**model.centre, _CASE: np.array(0)}
-        self.discrete, self.circular = model.discrete | {_CASE}, model.circular
+        self.discrete = model.discrete | {_CASE}
 
     @property
     def scopes(self) -> Mapping[str, frozenset[str]]:
         read = self.model.scopes.get(self._of.name, frozenset(self.model.free))
         return {**self.model.scopes, _NEW: read | {_CASE}}
-
-    @property
-    def epsilon(self) -> float:
-        return self.model.epsilon
 
     @property
     def cells(self) -> int:

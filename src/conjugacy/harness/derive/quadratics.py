@@ -100,11 +100,11 @@ class Quadratics:
             odd = [f for f, miss in misses.items() if miss[row] > limit]
             self.given_up = any(len(self._forms[f]) == _MOST_FORMS for f in odd)
             if not odd or self.given_up:
-                origin = sum(r.values[:, 0, 0] for r in readings.values())
-                size = sum(r.sizes[:, 0, 0] for r in readings.values())
+                origin = np.sum([r.values[:, 0, 0] for r in readings.values()], axis=0)
+                size = np.sum([r.sizes[:, 0, 0] for r in readings.values()], axis=0)
                 return _Weights(
                     np.where(worst[:, None] > limit, np.nan, np.hstack(weights)), origin, size
-                )  # type: ignore[arg-type]
+                )
             self._add(take(settings, [row]), odd)
 
     def _inflation(self, weights: Array, squares: Array) -> Array:

@@ -107,7 +107,8 @@ def lattice(f: Integrand, tops: Sequence[Peak], stress: Stress) -> Lattice:
 
     A peak that the others' lattices do not reach gets one of its own.
     """
-    floor, grids = tops[0].log_mass + _NEGLIGIBLE, []
+    floor = tops[0].log_mass + _NEGLIGIBLE
+    grids: list[_Grid] = []
     tops = [peak for peak in tops if peak.log_mass > floor]
     for i, peak in enumerate(tops):
         if not any(grid.covers(peak) for grid in grids):

@@ -57,7 +57,8 @@ class Reduced(Density):
         logp = added(np.where((e == -np.inf).any(axis=1), -np.inf, e.sum(axis=1)) for e, _ in parts)
         if set(self.free) & set(self.unnormalised):  # a transform may restrict one of them
             possible &= self.model.logp(self.completed(points)) != -np.inf
-        return [np.where(possible, logp, -np.inf), sum(size for _, size in parts) + self._hidden]
+        magnitude = np.sum([size for _, size in parts], axis=0) + self._hidden
+        return [np.where(possible, logp, -np.inf), magnitude]
 
     @cached_property
     def _hidden(self) -> float:

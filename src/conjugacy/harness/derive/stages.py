@@ -117,5 +117,5 @@ class Stage:
             return np.c_[found[0], np.zeros(n)], found[1]
         rows = pieces(n, 2 * VALUES_AT_ONCE // self.fitter.footprint)
         each = [((fit := self.fit(take(points, r))).log_mass, fit.magnitude) for r in rows]
-        elements, magnitudes = zip(*each, strict=True)
-        return np.concatenate(elements), np.concatenate(magnitudes)
+        masses, magnitudes = zip(*each, strict=True)
+        return np.concatenate(masses), np.concatenate(magnitudes)

@@ -150,8 +150,7 @@ class AgainstDerived:
         law, x = self.law, self.probes[0]
         if self.by_rows:
             rows = self.truth.component_log_density(x)
-            claimed = [law.pointwise(value) for value in x]
-            return np.reshape(claimed, rows.value.shape), rows
+            return np.reshape([law.pointwise(value) for value in x], rows.value.shape), rows
         if self._by_components:
             each = [row.logpdf(x[:, i]) for i, row in enumerate(self._rows)]
             claimed = np.stack(each, axis=1) if each else law.pointwise(x.reshape(-1, *law.shape))

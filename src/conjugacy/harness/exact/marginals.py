@@ -126,7 +126,8 @@ class DerivedCheck:
         if not {name, *statement.given} <= set(density.free):
             return None
         held = set(density.free) - tied_to(density, name, statement.conditioned_on)
-        passes, spent = [], 0.0
+        passes: list[Derived] = []
+        spent = 0.0
         for setting, remote in _settings(pool()):
             if len(passes) >= _FEWEST_SETTINGS and spent > _SETTINGS_EFFORT:
                 break

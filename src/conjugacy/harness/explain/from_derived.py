@@ -169,7 +169,7 @@ class _Diagnosis:
         if fit is not None:
             pair = [{spoken(family.name, k): v for k, v in each.items()} for each in (claimed, fit)]
             roles = {"scale": "sd" if family.name in ("norm", "t") else "scale"}
-            found = differences(Pairing(*pair, roles, self.landmarks), [], None, False)  # type: ignore[call-arg]
+            found = differences(Pairing(pair[0], pair[1], roles, self.landmarks), [], None, False)
             central = (
                 f"the mean of {label} is" if family.name in ("norm", "t") else prefix + "loc is"
             )

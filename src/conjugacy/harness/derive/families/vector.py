@@ -60,7 +60,7 @@ class NormalBlock(Family):
         self.size, self.event = size, (size,)
 
     @cached_property
-    def nodes(self) -> Array:  # type: ignore[override]
+    def nodes(self) -> Array:
         unit, (i, j) = np.eye(self.size), np.triu_indices(self.size, 1)
         return np.vstack([np.zeros(self.size), unit, -unit, unit[i] + unit[j]])
 
@@ -215,7 +215,7 @@ class Dirichlet(Family):
 
     def covariance(self, p: Parameters) -> Array:
         mean, total = self.moments(p)[0][..., None], p["concentration"].sum(axis=-1)
-        return (mean * np.eye(*self.event) - mean * mean.mT) / (total[..., None, None] + 1)
+        return (mean * np.eye(self.event[0]) - mean * mean.mT) / (total[..., None, None] + 1)
 
     def draw(self, p: Parameters, rng: np.random.Generator) -> Array:
         a = p["concentration"]  # Gamma(a) = Gamma(a + 1)·U^(1/a), which cannot underflow in logs
