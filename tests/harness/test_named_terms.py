@@ -140,3 +140,11 @@ def test_the_report_typesets_the_right_formula(lasso):
     assert "<mfrac>" in page.html()
     assert "from s2, beta, y" in page.markdown()
     assert '"parameter": "shape"' in page.json()
+
+
+def test_the_only_factor_is_not_blamed():
+    with pm.Model() as model:
+        pm.Gamma("rate", 23, 6)
+    result, factors = named(model, {"rate": stats.gamma(23, scale=6)})
+    assert factors == []
+    assert "a rate passed as a scale" in result.summary

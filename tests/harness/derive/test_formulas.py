@@ -12,6 +12,7 @@ import conjugacy
 from conjugacy.catalog import PAIRS
 from conjugacy.harness.density.pymc import written
 from conjugacy.harness.symbols import TEXT, algebra, arrays
+from conjugacy.reports.formats.latex import mathml
 from tests.harness.derive.test_conditionals import NIMBLE, ROWS, K, S, X, Y
 
 GALLERY = Path(__file__).parents[3] / "examples" / "gallery"
@@ -128,6 +129,8 @@ def test_each_pair_of_the_catalog_has_formulas(name):
     case = PAIRS[name].case(problem.prior, *problem.data, **problem.options)
     found = conjugacy.derive(case.model).formulas
     assert all(formula.equations for formula in found.values()), found
+    pieces = [piece for formula in found.values() for e in formula.equations for piece in e.latex]
+    assert "\\" not in "".join(map(mathml, pieces))
     assert not numeric_terms(found)
 
 

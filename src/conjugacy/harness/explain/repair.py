@@ -98,7 +98,7 @@ def _led_by(term: Finding | None, findings: list[Finding]) -> list[Finding]:
     if term is None or not findings:
         return [term] if term else findings
     first = findings[0]
-    if str(first.relation).startswith(("½ too", "1 too")):
+    if str(first.relation).startswith(("½ too", "1 too", "a rate passed", "a precision passed")):
         return [*findings, term]
     if first.kind != "parameter" or np.ndim(first.right):
         return [term, *findings]

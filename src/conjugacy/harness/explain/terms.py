@@ -27,6 +27,8 @@ type Causes = Mapping[tuple[str, str], tuple[str, ...]]
 
 def term_finding(m: Mismatch) -> Finding | None:
     """Only a cause that explains the whole miss, has no rival, and holds elsewhere too."""
+    if len(m.view.scopes) < 2:  # the only factor is no news
+        return None
     causes, prior = _causes(m, sharp=True), _is_the_prior(m)
     if m.can_vary and (causes or prior):
         there = _causes(m.elsewhere, sharp=False) if m.elsewhere else {}

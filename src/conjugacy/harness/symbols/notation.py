@@ -317,7 +317,7 @@ class _Latex(Notation):
         return "{}" + super().onward(term)  # so that the sign is spaced as a binary one
 
     def primed(self, text: str) -> str:
-        return text + r"^{\prime}"
+        return rf"{{{text}^{{\prime}}}}"
 
     def _numerator(self, above: Printed) -> str:
         return above[0]
