@@ -108,7 +108,7 @@ def test_a_reader_guesses_slides_answers_and_goes_on(teaching, visit):
     expect(picture).not_to_have_attribute("src", before)
 
     expect(page.locator(".banner")).to_contain_text("should be 14")
-    expect(page.locator("details pre")).to_be_hidden()
+    expect(page.locator("details pre:visible")).to_have_count(0)
     answer(page, "tails = sum(waits)", " - heads")
     expect(page.locator(".banner strong")).to_have_text("pass")
     copy = folder / LESSONS[0].path.name
@@ -174,7 +174,7 @@ def test_a_static_page_works_offline_on_a_phone(exported, visit):
     page = visit((exported.folder / "index.html").as_uri(), home=exported.folder.as_uri())
     page.set_viewport_size({"width": 375, "height": 700})
     page.get_by_role("link", name="A coin").click()
-    expect(page.locator("details pre")).to_be_hidden()
+    expect(page.locator("details pre:visible")).to_have_count(0)
     page.get_by_role("slider").first.press("End")
     expect(page.locator("figcaption:visible").first).to_contain_text("of 200")
     page.goto((exported.folder / "9_factors.html").as_uri())

@@ -35,8 +35,8 @@ STARTS = {
     "MEAN": (8, r"should be 4\.42857"),
     "EVIDENCE": (8, r"log evidence .* should be"),
     "TAILS": (8, r"sd passed as its scale"),
-    "OWN": (8, r"shape is 3, should be 7"),
-    "FACTORS": (9, r"shape is 4\.5, should be 5\.5"),
+    "OWN": (8, r"the data are left out"),
+    "FACTORS": (9, r"shape is 4\.5, should be 5\.5(?s:.*)lack the term from `w`"),
     "STEP": (10, r"mean of mu .* too high"),
     "FIELD": (11, r"10% too large"),
 }

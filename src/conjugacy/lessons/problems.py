@@ -50,7 +50,7 @@ _LOPSIDED_COUNTS: list[Problem] = [
     {"a": 0.8, "b": 6.3, "counts": np.array([12, 5])},
 ]
 MANY_COUNTS = [
-    {"a": 2.0, "b": 3.0, "counts": np.random.default_rng(5).poisson(40, 500)},
+    {"a": 5.0, "b": 3.0, "counts": np.random.default_rng(5).poisson(40, 500)},
     *_LOPSIDED_COUNTS,
 ]
 FEW_COUNTS = [{"a": 2.0, "b": 3.0, "counts": np.array([4, 6, 11])}, *_LOPSIDED_COUNTS]
