@@ -28,7 +28,7 @@ VERSIONS = {
     "limits": (2, "386bafc8"),
     "bugs": (2, "24545c47"),
     "factors": (1, "cd9eb2fe"),
-    "gibbs": (1, "71f466b9"),
+    "gibbs": (1, "04879594"),
     "mean_field": (1, "4577d09d"),
 }
 

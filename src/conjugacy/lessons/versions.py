@@ -1,9 +1,9 @@
 """Which version of a lesson a copy is, and carrying a reader's cells over to a newer one."""
 
 import ast
+import copy
 import re
 import symtable
-import textwrap
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -34,10 +34,8 @@ class _Part:
 
     @property
     def is_hidden(self) -> bool:
-        node = self.node
-        decorated = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        call = node.decorator_list[0] if decorated and node.decorator_list else node  # type: ignore[attr-defined]
-        return "hide_code=True" in ast.unparse(call)
+        marker = (getattr(self.node, "decorator_list", None) or [self.node])[0]
+        return "hide_code=True" in ast.unparse(marker)
 
     @property
     def functions(self) -> set[str]:
@@ -78,7 +76,8 @@ def carry_over(old: str, new: str) -> str:
         for name in part.functions
     }
     carried: dict[int, list[_Part]] = {}
-    place, answered = min(starts.values()), set()
+    answered: set[int] = set()
+    place = min(starts.values())
     for part in filter(lambda part: part.is_cell, theirs):
         if places := {starts[name] for name in part.functions & starts.keys()}:
             place, answered = min(places), answered | places
@@ -114,10 +113,10 @@ def _with_imports(part: _Part, theirs: list[_Part]) -> _Part:
     added = []
     for node in (node for each in theirs if each.is_setup for node in ast.walk(each.node)):
         if isinstance(node, ast.Import | ast.ImportFrom):
-            aliases = [a for a in node.names if (a.asname or a.name).split(".")[0] in wanted]
-            added += [type(node)(**vars(node) | {"names": aliases})] if aliases else []
-    lines = textwrap.indent(ast.unparse(ast.Module(list(added), [])), "    ")
-    return _parts(f"{part.text.rstrip()}\n{lines}")[0]
+            kept = copy.copy(node)
+            kept.names = [a for a in node.names if (a.asname or a.name).split(".")[0] in wanted]
+            added += [f"    {ast.unparse(kept)}"] if kept.names else []
+    return _parts("\n".join([part.text.rstrip(), *added]))[0]
 
 
 def _require_running(carried: list[_Part], before: list[_Part], after: list[_Part]) -> None:

@@ -252,6 +252,15 @@ def _():
 
 
 @app.cell(hide_code=True)
+def _(run_gibbs):
+    paired_runs = {
+        _b: [run_gibbs(1000, chains=2, b=_b, collapse=_each)[0] for _each in (False, True)]
+        for _b in (0.5, 2, 8, 20, 80)
+    }
+    return (paired_runs,)
+
+
+@app.cell(hide_code=True)
 def _():
     scale_slider = slider("Prior scale b", [0.5, 2, 8, 20, 80], value=2)
     scale_slider
@@ -259,11 +268,8 @@ def _():
 
 
 @app.cell(hide_code=True)
-def _(chain_health, gibbs_look, run_gibbs, scale_slider):
-    _plain, _collapsed = (
-        run_gibbs(1000, chains=2, b=scale_slider.value, collapse=_each)[0]
-        for _each in (False, True)
-    )
+def _(chain_health, gibbs_look, paired_runs, scale_slider):
+    _plain, _collapsed = paired_runs[scale_slider.value]
 
     def _trace(ax, draws, title):
         ax.plot(draws[0], **gibbs_look | {"linewidth": 0.6})
