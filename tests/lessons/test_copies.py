@@ -19,17 +19,17 @@ FIRST_EIGHT = LESSONS[:8]
 
 # When a notebook changes, raise the version in its first line, and put the new pair here.
 VERSIONS = {
-    "coin": (2, "40f60485"),
+    "coin": (2, "2b176950"),
     "ridge": (2, "4ca9fec0"),
     "square": (2, "15b35ecd"),
     "predicting": (2, "3b6f24bc"),
-    "nuts": (2, "aead8ea5"),
+    "nuts": (2, "e3cfff01"),
     "noise": (2, "5f89c97a"),
     "limits": (2, "386bafc8"),
     "bugs": (2, "24545c47"),
     "factors": (1, "cd9eb2fe"),
     "gibbs": (1, "04879594"),
-    "mean_field": (1, "4577d09d"),
+    "mean_field": (1, "268a81ab"),
 }
 
 

@@ -27,7 +27,7 @@ STARTS = {
     "WAITING": (1, r"b is 19, should be 14"),
     "RIDGE": (2, r"mean.* should be"),
     "UNEVEN": (3, r"mean.* should be"),
-    "AVERAGE": (4, r"variance .* should be about 0\.26"),
+    "AVERAGE": (4, r"scale is 0\.22\d*, should be 0\.51"),
     "RATE": (5, r"shape .* 1 too small"),
     "NOISE": (6, r"(?s)shape is 5\.5, should be 4\.5.*scale is"),
     "TRUST": (7, r"shape is 2\.5, should be 3"),
@@ -115,6 +115,11 @@ def test_the_solution_passes_when_pasted_over_the_start(name):
 
 def test_draws_miss_the_mistake_of_lesson_5():
     assert dict(marks(5)[0].result.checks) == {"exact": "fail", "sampled": "pass"}
+
+
+def test_lesson_5_judges_a_mean_alone_exactly():
+    shown = [view.body for view in run(5)[0] if isinstance(view, View)]
+    assert any(re.search(r"use no draws.*should be 3\.83333", body) for body in shown)
 
 
 def test_the_diagnoses_of_lesson_8_wait_to_be_asked_for():

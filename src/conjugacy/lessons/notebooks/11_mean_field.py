@@ -32,10 +32,10 @@ def _():
 
     The fit is $q(\mu) \, q(\tau)$. It maximises the **evidence lower bound**, or ELBO:
 
-    $$\text{ELBO} = E_q[\log p(\mu, \tau, y) - \log q] \qquad = \log p(y) - \text{KL}.$$
+    $$\text{ELBO} = E_q[\log p(\mu, \tau, y) - \log q]$$
 
-    KL is the Kullback–Leibler divergence from $q$ to the posterior. It is zero if they are the
-    same, and positive otherwise.
+    This equals $\log p(y) - \text{KL}$, where KL is the Kullback–Leibler divergence from $q$ to the
+    posterior. It is zero if they are the same, and positive otherwise.
     """)
 
 
@@ -297,8 +297,8 @@ def _():
     $$\left(a - 1 + \tfrac{N + 1}{2}\right) \log \tau - \tau B, \qquad
     B = b + \tfrac{k}{2} (\mu - m)^2 + \tfrac{1}{2} \textstyle\sum_n (y_n - \mu)^2.$$
 
-    The marker runs your update in turn with the one for $\mu$, and checks where they settle. This
-    attempt puts the mean of $\mu$ in place of $\mu$.
+    The marker runs your update in turn with the one for $\mu$, until they have converged. So a
+    failure here always means a wrong update. This attempt puts the mean of $\mu$ in place of $\mu$.
     """)
 
 

@@ -109,7 +109,9 @@ def _():
     density is a power of $p$ times a power of $1 - p$, and so is the likelihood of $h$ heads and
     $t$ tails. Multiplying them adds the powers:
 
-    $$p^{a-1}(1-p)^{b-1} \times p^{h}(1-p)^{t} \qquad = p^{a+h-1}(1-p)^{b+t-1}$$
+    $$p^{a-1}(1-p)^{b-1} \times p^{h}(1-p)^{t}$$
+
+    $$= p^{a+h-1}(1-p)^{b+t-1}$$
 
     So the posterior is $\text{Beta}(a + h, b + t)$, and it can serve as the prior for the next
     flip. A family of priors that the data never lead out of is **conjugate** to the likelihood.

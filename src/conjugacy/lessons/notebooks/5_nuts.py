@@ -107,8 +107,9 @@ def _():
     The sd is your doubt about $r$, and only more data reduce it. The MCSE is the sampler's doubt
     about the mean, and more draws reduce it.
 
-    Here are 100 separate chains. On the left, their typical error follows $1/\sqrt{\text{ESS}}$.
-    On the right, each chain's error is divided by the MCSE that it reports for itself.
+    Here are 100 separate chains. The first plot shows that their typical error follows
+    $1/\sqrt{\text{ESS}}$. The second divides each chain's error by the MCSE that it reports for
+    itself.
     """)
 
 
@@ -238,7 +239,7 @@ def _(desk_calls, mistake_slider, desk_model, desk_posterior):
             ],
             ".2g",
         ),
-        Text(f"Claiming only the mean, with no draws: {_of_mean.summary}"),
+        Text(f"Now claim only the mean, and use no draws. {_of_mean.summary}"),
     )
 
 
@@ -249,7 +250,7 @@ def _():
     outgrows that. Once a distance looks suspicious, the check draws more, and a real mistake then
     stands far out.
 
-    The last line claims a mean and no density, so there is no $\log q$ to subtract. There `check`
+    The line under the table claims only a mean, so there is no $\log q$ to subtract. There `check`
     integrates the model's density itself, and the verdict is still exact. It does the same for one
     variable's marginal, and for a predictive.
 
