@@ -76,7 +76,7 @@ class Exercise:
             return Marked(html.body([Banner("not marked", str(error))]), None)
         shown = html.body(self._explanation(result, place))
         findings = (finding for entry in result.entries for finding in entry.findings)
-        if formulas := [Code(finding.formula) for finding in findings if finding.formula]:
+        if formulas := [Code(str(finding.formula)) for finding in findings if finding.formula]:
             shown += folded("The right formula, in the model's names", html.body(formulas))
         if result.verdict == "fail" and not spoil:
             teaser = Banner("fail", "The check finds a bug. Can you name it?")
