@@ -204,3 +204,21 @@ def test_an_update_that_means_nothing_away_from_the_models_start(margin, expecte
         return stats.uniform(z[~y].max(), z[y].min() - z[~y].max() + margin)
 
     assert exactly(model, Gibbs({"cut": cut_given})).verdict == expected
+
+
+def test_an_ordering_bounds_each_site_by_its_neighbours():
+    y, sd = np.array([0.1, 0.5, 0.3]), 0.5**0.5
+    with pm.Model() as model:
+        ordered = pm.distributions.transforms.ordered
+        mu = pm.Normal("mu", shape=3, transform=ordered, initval=np.array([-1.0, 0, 1]))
+        pm.Normal("y", mu, 1, observed=y)
+
+    def between(i, mu):
+        low, high = (np.r_[-np.inf, mu, np.inf][[i, i + 2]] - y[i] / 2) / sd
+        return stats.truncnorm(low, high, y[i] / 2, sd)
+
+    assert exactly(model, Gibbs({"mu": Each(between)})).verdict == "pass"
+    wrong = exactly(model, Gibbs({"mu": Each(lambda i: stats.norm(y[i] / 2, sd))}))
+    assert "wrong support" in wrong.summary
+    assert "mu ~ Normal" not in str(wrong)
+    assert conjugacy.derive(model).conditional("mu", {}) is None

@@ -144,3 +144,21 @@ def test_an_evidence_is_not_reported_where_a_potential_may_unnormalise_the_prior
     result = check(model, {"mu": stats.norm(1)}, sample=False, seed=0)
     assert result.log_evidence is None
     assert result.log_normaliser == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("slip", "expected"), [(0, "pass"), (0.5, "fail"), (1.5, "fail")])
+def test_float32_does_not_excuse_a_shape(slip, expected):
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(5000, 3)).astype("float32")
+    y = rng.normal(X @ [1, 2, 3]).astype("float32")
+    with pm.Model() as model:
+        s2 = pm.InverseGamma("s2", 2, 2)
+        pm.Normal("y", X @ pm.Normal("w", 0, s2**0.5, shape=3), s2**0.5, observed=y)
+    V = np.linalg.inv(X.T @ X + np.eye(3))
+    mean = V @ (X.T @ y)
+    scale = 2 + (y @ y - mean @ (X.T @ y)) / 2
+    claim = {
+        "s2": stats.invgamma(2502 + slip, scale=scale),
+        "w": lambda s2: stats.multivariate_normal(mean, s2 * V),
+    }
+    assert check(model, claim, sample=False, seed=0).verdict == expected

@@ -175,3 +175,19 @@ def test_nothing_confirmed_is_no_pass_and_nor_are_conditionals_of_no_posterior()
     result = check(model, claim, **short)
     assert result.verdict == "inconclusive"
     assert "improper" in result.summary
+
+
+def test_a_posterior_that_is_a_sliver_of_the_claim_is_found():
+    with pm.Model() as model:
+        centre = pm.Uniform("centre", 0, 1000)
+        pm.Uniform("y", centre - 0.5, centre + 0.5, observed=[31.2, 31.7, 31.4])
+    assert verdicts(model, {"centre": stats.uniform(31.2, 0.5)}) == {"pass"}
+    assert verdicts(model, {"centre": stats.uniform(31.2, 31.7)}) == {"fail"}
+
+
+def test_a_table_on_a_variable_with_very_many_states():
+    with pm.Model() as model:
+        pm.DiscreteUniform("y", 1, pm.DiscreteUniform("n", 1, 100_000), observed=[19, 40, 42, 60])
+    n = np.arange(60, 1001)
+    table = stats.rv_discrete(values=(n, n**-4.0 / (n**-4.0).sum()))
+    assert verdicts(model, {"n": table}, 1) == {"fail"}

@@ -102,6 +102,8 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
             raise NotADistribution(_disallowed(dist))
         return laws.Univariate, np.broadcast_shapes(*map(np.shape, [low, high, *given]))
 
+    if isinstance(dist, stats.rv_continuous | stats.rv_discrete):  # a table, or a histogram
+        return laws.Univariate, ()
     rng = np.random.default_rng(0)
     try:
         one = np.asarray(laws.rvs(dist, rng))

@@ -46,13 +46,13 @@ def compare_gaps(question: Question) -> Answer:
                 look, gap=_gap(look.law, look.gap.probes, *look.along(look.gap.probes.values))
             )
         gap = look.gap
-        if gap.holds(allowed):
+        if gap.holds(allowed) and not _past_float32(question, look):
             held += [] if look.remote else [gap]
         elif answer := question.through_a_tie(look) or _through_components(question, look):
             return answer
-        elif question.excuses.cover(look.along, look.law, gap, allowed):
+        elif question.excuses.cover(look.along, look.law, gap, allowed, question.slack):
             blurred += [] if look.remote else [gap]
-        elif gap.holds(allowed + _unstable_by(question, look)):
+        elif not gap.holds(allowed) and gap.holds(allowed + _unstable_by(question, look)):
             unstable += [] if look.remote else [gap]
         else:
             return _refuted(question, look, allowed)
@@ -93,7 +93,7 @@ def _looked(
     asked = [(look.along, look.gap.probes.values) for look in looks]
     for look, (f, tolerance) in zip(looks, along_each(asked, nudge=thorough), strict=True):
         # Where no value at all is possible, the setting itself is not.
-        if np.isfinite(f).any() or not question.statement.depends | question.suspects:
+        if np.isfinite(f).any():
             gap = replace(look.gap, model=f, tolerance=tolerance)
             yield replace(look, gap=_within_support(look.law, gap))
 
@@ -108,6 +108,13 @@ def _within_support(law: Law, gap: Gap) -> Gap:
         return gap
     claim = np.where(np.isnan(gap.claim), -np.inf, gap.claim)
     return replace(gap, claim=np.where(gap.model == -np.inf, -np.inf, claim), rarity=0.0)
+
+
+def _past_float32(question: Question, look: Look) -> bool:
+    """Whether a gap that is small enough for float32 has a form that its rounding cannot give."""
+    if look.remote or look.gap.probes.own <= 3 or look.gap.holds(question.slack):
+        return False
+    return not question.excuses.has_a_blurred_form(look.along, look.law, look.gap, question.slack)
 
 
 def _through_components(question: Question, look: Look) -> Answer | None:

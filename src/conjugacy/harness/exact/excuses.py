@@ -58,20 +58,26 @@ class Excuses:
         epsilon = max(EPSILON, self.density.data_epsilon)
         return epsilon * self.conditioning.of(name) + self._roughness + 10 * self.lost
 
-    def cover(self, along: Slice, law: Law, gap: Gap, slack: float) -> bool:
-        """Whether conditioning explains both the size of the gap and its form."""
-        if not gap.holds(slack + min(self.size(along.name), MOST_EXCUSED)):
-            return False
-        if law.discrete or not gap.near.any():
-            return True
-        return not _is_a_power(law, gap, slack) and self._blurred(along, law, gap, slack)
+    def cover(self, along: Slice, law: Law, gap: Gap, allowed: float, slack: float) -> bool:
+        """Whether conditioning explains both the size of the gap and its form.
 
-    def _blurred(self, along: Slice, law: Law, gap: Gap, slack: float) -> bool:
+        `allowed` is the slack that the gap has already, and `slack` the user's own part of it.
+        """
+        small = gap.holds(allowed + min(self.size(along.name), MOST_EXCUSED))
+        return (
+            small
+            and not _is_a_power(law, gap, slack)
+            and self.has_a_blurred_form(along, law, gap, slack)
+        )
+
+    def has_a_blurred_form(self, along: Slice, law: Law, gap: Gap, slack: float) -> bool:
         """Along a ray t·x, is the gap what blurring a mean or another variable would leave?
 
         An error in the mean of w adds a multiple of 1/σ² to the log density of σ², as moving w
         does. It cannot add a multiple of log σ², so it does not excuse a wrong shape.
         """
+        if law.discrete or not gap.near.any():
+            return True
         c, epsilon = self.conditioning, max(EPSILON, self.density.data_epsilon)
         x = np.multiply.outer(_RAY, gap.probes.values[gap.near][0])
         blurring = [v for v in c.heights if v != along.name and epsilon * c.through(v) > HARMLESS]
@@ -80,13 +86,15 @@ class Excuses:
         asked = [replace(along, setting=setting, divided=()) for setting in moved if blurring]
         (f, tolerance), (again, _), *others = along_each([(a, x) for a in [along, along, *asked]])
         logq = law.logpdf(x)
-        directions = [np.ones(len(x)), _RAY, *(g - others[0][0] for g, _ in others[1:])]
+        shifted = law.logpdf(x + 1e-5 * x[len(x) // 2]) - logq
+        directions = [np.ones(len(x)), shifted, *(g - others[0][0] for g, _ in others[1:])]
         known = np.isfinite(np.column_stack([f, again, logq, tolerance, *directions])).all(axis=1)
         if known.sum() < len(_RAY) - 2:
             return True
         depth = np.abs(logq - logq[known].max())
         allowed = tolerance + 10 * np.abs(f - again) + 4 * (self._roughness + 10 * self.lost)
-        allowed += (slack + HARMLESS + epsilon * c.of_spread(along.name)) * (1 + depth)
+        spread = c.of_spread(along.name) * max(EPSILON, epsilon / 5)
+        allowed += (slack + HARMLESS + spread) * (1 + depth)
         design = (np.column_stack(directions) / allowed[:, None])[known]
         design /= np.linalg.norm(design, axis=0) + 1e-300
         response = ((f - logq - gap.level) / allowed)[known]
@@ -100,7 +108,7 @@ def _is_a_power(law: Law, gap: Gap, slack: float) -> bool:
     Rounding never stretches several directions by the very same factor.
     """
     where = gap.both & ~gap.far
-    if law.size == 1 or slack or where.sum() < 10:
+    if law.discrete or law.size == 1 or slack or where.sum() < 10:
         return False
     logq, excess = (v[where] - v[where].mean() for v in (gap.claim, gap.model - gap.claim))
     left = excess - logq * (logq @ excess) / (logq @ logq)

@@ -15,6 +15,7 @@ from conjugacy.harness.density import Density, Points, count, join, take
 MOST_SETTINGS = 112  # a mistake on 5% of the posterior escapes so many 3 times in 1,000
 
 _FEWEST = 8
+_SEARCHED_CELLS = 2_000_000
 _CHAINS = 4
 _WARM_UP = 6  # sweeps
 _CANDIDATES = 12  # of a variable with no distribution to draw from, for each chain and sweep
@@ -67,11 +68,18 @@ def _starts(density: Density, scattered: Points, n: int, rng: np.random.Generato
     return take(starts, np.resize(possible, n) if len(possible) else np.arange(n))
 
 
-def _possible(density: Density, points: Points, rng: np.random.Generator) -> Points:
+def _possible(
+    density: Density, points: Points, claimed: Sequence[Statement], rng: np.random.Generator
+) -> Points:
     """The points, with copies of the possible ones in place of the others."""
     n, possible = count(points), np.isfinite(density.logp(points))
-    if not possible.any():
-        points = density.near_start(256, rng, width=15.0)
+    if not possible.any():  # the posterior may be a sliver of both the prior and the claim
+        many = max(n, min(2000, _SEARCHED_CELLS // density.cells))
+        wide = join([density.near_start(many, rng, width) for width in (1.0, 5.0, 15.0)])
+        drawn = {
+            s.name: _redrawn(s, wide, rng)[0] for s in claimed if not s.takes and s.is_distribution
+        }
+        points = join([wide | drawn, wide])
         possible = np.isfinite(density.logp(points))
     if not possible.any():
         raise InputError(f"The model's log density is nowhere finite: {density.why_impossible()}.")
@@ -101,7 +109,7 @@ def _down_the_chain(
         allowed = np.isfinite(density.logp(points | {s.name: drawn}))
         points[s.name] = _where(allowed | ~possible, drawn, points[s.name])
         possible |= allowed
-    return Pool(_possible(density, points, rng), scattered, scalars)
+    return Pool(_possible(density, points, ordered, rng), scattered, scalars)
 
 
 def _redrawn(
@@ -163,7 +171,7 @@ class _Sweeps:
                 seen = self._update(statement)
                 visits[statement] += seen if sweep >= 0 else []
             kept += [dict(self.points)] if sweep >= 0 else []
-        typical = _possible(self.density, join(kept[::-1]), self.rng)
+        typical = _possible(self.density, join(kept[::-1]), self.claimed, self.rng)
         return Pool(typical, self.scattered, visits={s: v[::-1] for s, v in visits.items()})
 
     def _update(self, statement: Statement) -> list[tuple[dict[str, Any], Law]]:

@@ -14,6 +14,7 @@ from conjugacy.harness.exact.slices import Slice
 WORTH_COUNTING = 17.0  # nats below a typical density; less mass moves a mean by under 1e-8 sd
 
 _FEW_STATES = 12
+_MOST_STATES = 20_000
 _MOST_VALUES = 2_000_000  # probes × the size of the variable, or of the data
 _BESIDE = 1e-7  # how far from a bound its two probes lie, in sds
 _READ_AT_ONCE = 64  # components, past which their bounds are first read off the factors
@@ -57,13 +58,14 @@ def thorough_probes(
         points[along.name][(slice(None), *along.site)] for points in (pool.typical, pool.scattered)
     )
     parts = [
-        typical[: 1 if few else 4],
+        along.current[None],
+        typical[: 0 if few else 4],
         scattered[: 1 if few else None],
         more_draws(law, many, along.rng),
     ]
     most, tails = max(64, _MOST_VALUES // density.cells), []
     if law.discrete:
-        every = None if along.site else every_state(density, [along.name], most)
+        every = None if along.site else every_state(density, [along.name], min(most, _MOST_STATES))
         parts.append(every[along.name] if every else _neighbours(own[0], along, most))
         parts += [_window(own, most)] if law.size == 1 else []
     elif not few:

@@ -27,6 +27,9 @@ def terms(graph: ModelGraph) -> dict[str, Variable]:
     def build() -> dict[str, Variable]:
         logps = conditional_logp(graph.natural, warn_rvs=False)
         found = [logps[graph.natural[rv]] for rv in graph.free + graph.observed]
+        for i, rv in enumerate(graph.free):
+            if rv.name in graph.unnormalised:  # an ordering, say, is a part of the prior
+                found[i] = pt.switch(_reachable(graph, [rv]), found[i], -np.inf)
         found = stabilised(graph.adopted(found + graph.at_values(graph.potentials)))
         return dict(zip(graph.factor_names, found, strict=True))
 
@@ -57,7 +60,8 @@ def density(graph: ModelGraph, rounding: bool, along: str | None = None) -> Prog
 
     def build() -> Program:
         summed = total([terms(graph)[name] for name in names])
-        logp = pt.switch(graph.once("reachable", lambda: _reachable(graph)), summed, -np.inf)
+        reachable = graph.once("reachable", lambda: _reachable(graph, graph.free))
+        logp = pt.switch(reachable, summed, -np.inf)
         return graph.program([logp, _magnitude(summed)] if rounding else [logp])
 
     return graph.once(("density", rounding, names), build)
@@ -147,10 +151,10 @@ def _survival(graph: FunctionGraph, node: Apply) -> list[Variable] | None:
     return [new] if new is not None and new.type == node.out.type else None
 
 
-def _reachable(graph: ModelGraph) -> Variable:
+def _reachable(graph: ModelGraph, variables: Sequence[Variable]) -> Variable:
     """Whether θ lies in the range of every transform: ordered, summing to 1, and so on."""
     tests = [pt.constant(True)]
-    for rv in graph.free:
+    for rv in variables:
         if (transform := graph.transforms[rv]) is None:
             continue
         image = transform.forward(rv, *rv.owner.inputs)

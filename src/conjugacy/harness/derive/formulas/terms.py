@@ -128,7 +128,9 @@ class TermWriter:
     def _log_probability(self, factor: str) -> Written | None:
         """A finite variable's term is its factor's log density, as a function of the state."""
         logits = self.found.terms[factor]["logits"]
-        if np.all(np.ptp(logits, axis=-1) <= 1e-12):
+        # One that reads other sites or variables may be flat only at their present values.
+        tied = len(self.density.scopes[factor]) > 1 or (self.site and factor != self.found.name)
+        if not tied and np.all(np.ptp(logits, axis=-1) <= 1e-12):
             return None
         # A site's term is one entry of an array, unless other entries read the site too.
         for shape in (self.x.shape, ()) if self.site else (self.found.units,):
