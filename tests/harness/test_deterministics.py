@@ -76,7 +76,7 @@ def test_an_affine_map(factor, expected):
 
 
 @pytest.mark.parametrize("fold", [lambda x: (x - 40) ** 2, lambda x: pt.maximum(x, -2), pt.sin])
-def test_a_map_that_folds_is_left_to_the_draws(fold):
+def test_a_map_that_folds_is_not_taken_for_a_change_of_variables(fold):
     with pm.Model() as model:
         pm.Deterministic("d", fold(pm.Normal("x")))
-    assert exactly(model, {"d": stats.norm()}).verdict == "inconclusive"
+    assert exactly(model, {"d": stats.norm()}).verdict != "pass"

@@ -77,7 +77,9 @@ def test_a_sampler_that_panics_leaves_the_verdict_to_the_exact_check(monkeypatch
     with pm.Model() as model:
         pm.Normal("y", pm.Normal("mu"), 1, observed=Y)
     assert check(model, {"mu": POSTERIOR}, seed=0).verdict == "pass"
-    result = check(model, {"mu": Moments(mean=1)}, seed=0)
+    with pm.Model() as underived:
+        pm.StudentT("y", 4, mu=pm.Normal("mu", shape=3).sum(), observed=Y)
+    result = check(underived, {"mu": Moments(mean=1)}, seed=0)
     assert result.verdict == "inconclusive"
     assert "NUTS could not run" in result.summary
 

@@ -42,11 +42,11 @@ def test_rows_of_simplexes_are_claimed_as_a_list():
     assert "p[1]: alpha is [2, 2, 5], should be [3, 3, 6]: each 1 too small" in wrong.summary
 
 
-def test_the_beta_marginals_of_a_simplex_go_to_sampling():
+def test_the_beta_marginals_of_a_simplex_pass_both_checks():
     given = zoo.categorical(np.random.default_rng(0), 12)
     alpha = given["claim"]["p"].alpha
     result = check(given["model"], {"p": stats.beta(alpha, alpha.sum() - alpha)}, seed=0)
-    assert (result.verdict, result.checks["exact"]) == ("pass", "skipped")
+    assert result.checks == {"exact": "pass", "sampled": "pass"}
 
 
 @pytest.mark.parametrize("turns", [0, 1, -1])
@@ -125,7 +125,7 @@ def test_marginals_of_tied_finite_variables_are_judged_on_the_enumeration():
     with pm.Model() as model:
         a, b = pm.Bernoulli("a", 0.2), pm.Bernoulli("b", 0.5)
         pm.Bernoulli("y", 0.1 + 0.8 * pm.math.maximum(a, b), observed=1)
-    result = check(model, {"a": stats.bernoulli(0.18 / 0.58)}, seed=0)
+    result = check(model, {"a": stats.bernoulli(0.18 / 0.58)}, exact=False, seed=0)
     assert (result.verdict, result.health.sampler) == ("pass", "enumeration")
     assert check(model, {"a": stats.bernoulli(0.2)}, seed=0).verdict == "fail"
 
@@ -150,7 +150,7 @@ def test_a_chain_through_a_discrete_variable(switch):
 def test_a_conditional_that_is_wrong_in_one_state_fails(switch):
     model, _, mu = switch
     assert exactly(model, {"mu": lambda k: mu(0)}).verdict == "fail"
-    assert exactly(model, {"mu": mu(0)}).verdict == "inconclusive"
+    assert exactly(model, {"mu": mu(0)}).verdict == "fail"
 
 
 def test_a_missed_mode_fails_though_no_draw_of_the_claim_is_near_it():

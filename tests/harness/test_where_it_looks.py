@@ -29,7 +29,7 @@ def test_a_marginal_over_a_rare_state_is_not_taken_for_the_conditional():
 
 def test_a_tie_that_no_probe_shows_is_not_assumed_away():
     with pm.Model() as model:
-        far = pm.Normal("u") > 9
+        far = pm.Normal("u", shape=3).max() > 9
         pm.Normal("y", pm.Normal("mu") + far, 1, observed=Y)
     result = check(model, {"mu": stats.norm(2, 1)}, sample=False, seed=0)
     assert result.verdict == "inconclusive"

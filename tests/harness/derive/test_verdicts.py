@@ -2,6 +2,7 @@
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import pytest
 from scipy import stats
 
@@ -190,3 +191,18 @@ def test_with_nothing_to_derive_a_claim_is_asked_for():
         pm.Bernoulli("y", logit_p=X @ pm.Normal("w", shape=3), observed=Y > 0)
     with pytest.raises(InputError, match="none can be derived"):
         check(model)
+
+
+@pytest.mark.parametrize("bend", [lambda x: pt.maximum(x, -4), lambda x: x + pt.maximum(x, 4) - 4])
+def test_a_deterministic_that_bends_in_the_tail_is_not_taken_for_linear(bend):
+    with pm.Model(model=None) as model:
+        pm.Deterministic("d", bend(pm.Normal("x", shape=3)))
+    assert judged(model, {"d": Moments(mean=0, sd=1)}).verdict == "inconclusive"
+
+
+def test_right_conditionals_of_a_posterior_that_does_not_exist_are_inconclusive():
+    with pm.Model(model=None) as model:
+        pm.Normal("y", pm.Flat("a") + pm.Flat("b"), 1, observed=2.0)
+    result = judged(model, {"a": lambda b: stats.norm(2 - b), "b": lambda a: stats.norm(2 - a)})
+    assert result.verdict == "inconclusive"
+    assert "the integral over a, b is infinite" in result.summary

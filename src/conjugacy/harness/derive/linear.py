@@ -4,7 +4,7 @@ The mean of a regression's new row is one, and so is μ + τ·z in a non-centred
 Such a quantity is normal at each node, and one evaluation for each normal component gives it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ type Quantity = Callable[[Points], Any]
 """From points of the model to values shaped (points, *shape), or that broadcast to it."""
 
 _MOST_KEPT = 3e7
+_TESTS = np.array([1.0, -3.0, 1e4, -1e4])
 
 
 class NotLinear(OutOfReach):
@@ -28,19 +29,23 @@ class NotLinear(OutOfReach):
 
 
 class Pushed(Mixture):
-    """`value(θ)`, plus independent normal noise of variance `noise(θ)` if that is given."""
+    """`value(θ)`, plus independent normal noise of variance `noise(θ)` if that is given.
+
+    `reads` are the free variables that either can vary with.
+    """
 
     def __init__(
         self,
         whole: Integration,
         name: str,
         shape: tuple[int, ...],
+        reads: Collection[str],
         value: Quantity,
         noise: Quantity | None = None,
     ) -> None:
         super().__init__(whole, name, shape, False)
         self._value, self._noise = value, noise
-        self._stages = [stage for stage in whole.rest.stages if self._reads(stage.section.names)]
+        self._stages = [s for s in whole.rest.stages if set(reads) & set(s.section.names)]
         for stage in self._stages:
             if stage.fitter.family.name not in ("Normal", "MultivariateNormal") or whole.parents(
                 stage
@@ -62,17 +67,12 @@ class Pushed(Mixture):
         self.whole.effort.spend(n * self.size / 4)
         return flat(self._value), flat(self._noise) if self._noise else np.zeros((n, self.size))
 
-    def _reads(self, names: tuple[str, ...]) -> bool:
-        settings = self.whole.settings
-        others = {name: np.roll(settings[name], 1, axis=0) for name in names}
-        before, after = self._evaluated(settings), self._evaluated(settings | others)
-        return not np.allclose(before, after, 1e-14, 0, equal_nan=True)
-
     def _at(self, nodes: Any) -> tuple[Array, Array, Array]:
         """The mean, the change for one sd of each normal (nodes, normals, size), and the noise."""
         whole, n, width = self.whole, len(nodes), self._width
-        # The mean, a step along each axis, and one step along them all, which tests linearity.
-        steps = np.vstack([np.zeros(width), np.eye(width), np.cos(1.0 + np.arange(width))])
+        # The mean, a step along each axis, and steps along them all, which test linearity.
+        tests = np.outer(_TESTS, np.cos(1.0 + np.arange(width)))
+        steps = np.vstack([np.zeros(width), np.eye(width), tests])
         steps = steps[: None if width else 1]
         at = take(whole.nodes.points, nodes)
         points = whole.rest.completed(take(at, np.repeat(np.arange(n), len(steps))))
@@ -89,14 +89,16 @@ class Pushed(Mixture):
         values, noise = (a.reshape(n, len(steps), -1) for a in self._evaluated(points))
         changes = values[:, 1 : 1 + width] - values[:, :1]
         if width:
-            missed = np.abs(values[:, -1] - values[:, 0] - steps[-1] @ changes)
-            straight = missed <= whole.rest.stages[0].section.precision * np.abs(values).sum(axis=1)
+            tests, sizes = steps[1 + width :], np.abs(values)
+            missed = np.abs(values[:, 1 + width :] - values[:, :1] - tests @ changes)
+            bound = sizes[:, 1 + width :] + np.abs(tests) @ (sizes[:, 1 : 1 + width] + sizes[:, :1])
+            straight = (missed <= self._stages[0].section.precision * bound) & (bound < np.inf)
             if not straight.all() or not np.allclose(noise, noise[:, :1], 1e-12, 0):
                 raise NotLinear(f"{self.name} is not linear in the normal variables.")
         return values[:, 0], changes / strides[..., None], noise[:, 0]
 
     def _parts(self) -> Iterator[tuple[slice, Array, Array, Array]]:
-        each = (self._width + 2) * (self.size + self._width)
+        each = (self._width + 1 + len(_TESTS)) * (self.size + self._width)
         runs = pieces(self.whole.size, VALUES_AT_ONCE // each)
         parts = ((rows, *self._at(np.arange(self.whole.size)[rows])) for rows in runs)
         if self._kept is None:

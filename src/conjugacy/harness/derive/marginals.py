@@ -31,10 +31,11 @@ def _of_deterministic(whole: Integration, name: str) -> Mixture:
     def values(points: Any) -> Array:
         return whole.model.with_deterministics(points, [name])[name]
 
+    shape, reads = whole.model.shapes[name], whole.model.parents.get(name, whole.model.free)
     try:
-        return Pushed(whole, name, whole.model.shapes[name], values)
+        return Pushed(whole, name, shape, reads, values)
     except NotLinear:
-        return Pushed(without_closed_forms(whole, name), name, whole.model.shapes[name], values)
+        return Pushed(without_closed_forms(whole, name), name, shape, reads, values)
 
 
 def without_closed_forms(whole: Integration, name: str) -> Integration:
@@ -229,9 +230,8 @@ class Conjugate(_OfVariable):
         if self._nested:
             return self._in_another_order(x)
         if not self._alone:
-            return Pushed(self.whole, self.name, self.shape, lambda at: at[self.name]).log_density(
-                x
-            )
+            own = Pushed(self.whole, self.name, self.shape, [self.name], lambda at: at[self.name])
+            return own.log_density(x)
         units = np.reshape(x, (len(x), 1, self.stage.section.units, *self.family.event))
         return self.averaged(
             (rows, self.family.log_density(p, units).sum(axis=-1).T)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,7 @@ class EvidenceRatio(Mixture):
     ) -> None:
         super().__init__(whole, name, rows + event, likelihood.discrete)
         self.likelihood, self.rows, self.event = likelihood, rows, event
+        self.reads = whole.model.scopes.get(name, frozenset(whole.model.free))
 
     @cached_property
     def is_normal(self) -> bool:
@@ -78,7 +79,9 @@ class EvidenceRatio(Mixture):
                 raise self.lacks("mean or variance")
             return found[i] if self.shape else found[i].reshape(count(points))
 
-        return Pushed(whole, self.name, self.shape, lambda p: moment(0, p), lambda p: moment(1, p))
+        return Pushed(
+            whole, self.name, self.shape, self.reads, partial(moment, 0), partial(moment, 1)
+        )
 
     @cached_property
     def _normal_alike(self) -> Pushed:
@@ -154,8 +157,7 @@ class _WithNewValues(Reduced):
 
     @property
     def scopes(self) -> Mapping[str, frozenset[str]]:
-        read = self.model.scopes.get(self._of.name, frozenset(self.model.free))
-        return {**self.model.scopes, _NEW: read | {_CASE}}
+        return {**self.model.scopes, _NEW: self._of.reads | {_CASE}}
 
     @property
     def cells(self) -> int:
