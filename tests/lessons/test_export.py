@@ -12,6 +12,7 @@ from conjugacy.reports import style
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 
 
+@pytest.mark.slow
 def test_the_notebooks_run_in_jupyter_without_marimo(exported, tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     code = nbformat.v4.new_code_cell
