@@ -1,12 +1,11 @@
 """`check` as an assertion, for pytest and other test runners."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from conjugacy.errors import InputError
 
 if TYPE_CHECKING:
-    from conjugacy.harness import Result
+    from conjugacy.harness import Claim, Model, Result
 
 __unittest = True  # unittest hides this module's frames, as pytest does for __tracebackhide__
 
@@ -28,7 +27,7 @@ class Inconclusive(AssertionError):
     """The claim was neither confirmed nor refuted.
 
     Example:
-        Only draws can confirm a claim about moments, and these chains have not mixed.
+        The claim is right, but the chains that were brought to be checked have not mixed.
 
         >>> with pm.Model() as model:
         ...     p = pm.Beta("p", 1, 1)
@@ -41,7 +40,7 @@ class Inconclusive(AssertionError):
     """
 
 
-def assert_posterior(model: Any, claim: Mapping[Any, Any], **options: Any) -> "Result":
+def assert_posterior(model: "Model", claim: "Claim | None" = None, **options: Any) -> "Result":
     """Raise unless `conjugacy.check`, given the same arguments, says `pass`; return its result.
 
     Args:

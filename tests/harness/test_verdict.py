@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from conjugacy import Moments, Sampler, check
-from conjugacy.harness.result import Entry, Health
+from conjugacy.harness.findings import Entry, Health
 from conjugacy.harness.verdict import decide
 from tests.harness import zoo
 

@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 from conjugacy.harness.figures import Contour, Curve, Detail, Row, Trace
-from conjugacy.harness.result import Entry, Health, Resolution, Result
+from conjugacy.harness.findings import Entry, Health, Resolution
+from conjugacy.harness.result import Result
 
 
 def _detail(names, distances):

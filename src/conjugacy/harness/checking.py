@@ -5,9 +5,10 @@ import numbers
 import secrets
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from conjugacy.errors import InputError
 from conjugacy.harness.chains import Rounds, Sampler, supplied
@@ -18,6 +19,7 @@ from conjugacy.harness.entries import (
     EvidenceEntry,
     PlainClaim,
     PredictiveEntry,
+    WholeClaim,
     claim_of,
 )
 from conjugacy.harness.names import by_name
@@ -25,17 +27,26 @@ from conjugacy.harness.result import Result
 from conjugacy.harness.run import run
 from conjugacy.harness.sampled import OwnChains, SuppliedDraws, Witness
 
+if TYPE_CHECKING:
+    import pymc as pm
+    from pytensor.tensor import TensorVariable
+    from xarray import DataTree
+
+type Model = pm.Model | Density
+type ByVariable[T] = Mapping[str, T] | Mapping[TensorVariable, T]
+type Claim = ByVariable[object] | WholeClaim
+
 
 def check(
-    model: Any,
-    claim: Mapping[Any, Any] | None = None,
+    model: Model,
+    claim: Claim | None = None,
     *,
-    predictive: Mapping[Any, Any] | None = None,
-    new_data: Mapping[Any, Any] | None = None,
+    predictive: ByVariable[object] | None = None,
+    new_data: ByVariable[ArrayLike] | None = None,
     log_evidence: float | None = None,
-    marginals: Mapping[Any, Any] | None = None,
-    idata: Any = None,
-    sample_from: Any = None,
+    marginals: ByVariable[object] | None = None,
+    idata: "DataTree | Mapping[str, object] | None" = None,
+    sample_from: Model | None = None,
     approximate: bool = False,
     sample: bool | None = None,
     exact: bool = True,
@@ -43,12 +54,14 @@ def check(
     sampler: Sampler | None = None,
     seed: int | None = None,
 ) -> Result:
-    """Is `claim` the posterior of the PyMC `model`?
+    """Is `claim` the posterior of `model`?
 
     Args:
+        model: A PyMC model, or a `LogDensity`. It is left as it is.
         claim: For each variable, a distribution, a `Moments`, or a function that returns one from
-            the variables that its arguments name. With no claim of any kind, the posterior that
-            `derive` finds is compared with the draws; or, failing that, its conditionals.
+            the variables that its arguments name. It may also be a `Gibbs` or a `MeanField`. With
+            no claim of any kind, the posterior that `derive` finds is compared with the draws; or,
+            failing that, its conditionals.
         predictive: For each observed variable, the distribution of new values: a marginal for
             each row, or a joint one.
         new_data: Values for the model's `pm.Data` at which `predictive` holds.
@@ -63,7 +76,15 @@ def check(
             always draws, and False turns the sampled check off.
         exact: False turns the exact check off.
         tolerance: Slack in the log density, for a claim typed with rounded numbers.
+        sampler: The length and number of our chains.
         seed: Replays a run. By default one is drawn, and reported.
+
+    Example:
+        >>> with pm.Model() as model:
+        ...     y = pm.Poisson("y", pm.Gamma("rate", 2, 3), observed=[4, 6, 11])
+        >>> claim = {"rate": stats.gamma(2 + 21, scale=3 + 3)}
+        >>> conjugacy.check(model, claim, sample=False, seed=1).summary
+        'The claim for rate is wrong: scale is 6, should be 1/6: a rate passed as a scale.'
     """
     _require_sound(sample is None or bool(sample), exact, idata, tolerance, sampler)
     seed = chosen_seed(seed)
@@ -101,8 +122,16 @@ def check(
             rounds = Rounds(source.for_sampler, sampler or Sampler(), rng)
             witness = OwnChains(original, source, names, rounds, exact, bool(sample))
         with sparing_threads(density):
-            options = {"exact": exact, "approximate": approximate, "slack": tolerance, "seed": seed}
-            return run(density, about, claimed, witness, **options)  # type: ignore[arg-type]
+            return run(
+                density,
+                about,
+                claimed,
+                witness,
+                exact=exact,
+                approximate=approximate,
+                slack=tolerance,
+                seed=seed,
+            )
 
 
 def chosen_seed(seed: int | None) -> int:

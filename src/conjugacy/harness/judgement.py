@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from conjugacy.harness.result import Entry, Finding, Outcome, Resolution
+from conjugacy.harness.findings import Entry, Finding, Outcome, Resolution
 
 _PAST_SAMPLING = 0.05  # sds: an exact check this sharp leaves no need to ask what draws resolve
 

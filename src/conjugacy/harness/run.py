@@ -66,6 +66,8 @@ def run(
     doubt = None if whole or not model.improper else _doubt_of_a_posterior(inquiry, heard)
     verdict, blame, deciding = decide(entries, heard.health, heard.supplied, approximate, doubt)
     constant = inquiry.exact.constant if whole else None
+    if not constant and exact and any(c.kind == "evidence" for c in claimed):
+        constant = inquiry.derived.log_normaliser
     normalised = not (model.improper or model.unnormalised)
     posterior = [c for c in claimed if c.kind == "posterior"]
     stated = [c.statement for c in posterior if c.statement]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from conjugacy.harness.result import Blame, Entry, Health, Outcome, Verdict
+from conjugacy.harness.findings import Blame, Entry, Health, Outcome, Verdict
 
 
 def decide(

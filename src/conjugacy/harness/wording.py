@@ -1,8 +1,9 @@
 """A result in plain text."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
-from conjugacy.harness.result import Blame, Entry, Health, Result, Scope, Verdict
+from conjugacy.harness.findings import Blame, Entry, Health, Resolution, Scope, Verdict
 from conjugacy.printing import printable
 
 _SCOPES = {
@@ -72,7 +73,28 @@ def _passed(entries: Sequence[Entry]) -> str:
     return "The claim matches the model's density exactly."
 
 
-def describe(result: Result) -> str:
+class Described(Protocol):
+    """The parts of a `Result` that its text shows."""
+
+    @property
+    def verdict(self) -> Verdict: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def entries(self) -> Sequence[Entry]: ...
+    @property
+    def scope(self) -> Scope: ...
+    @property
+    def unclaimed(self) -> Sequence[str]: ...
+    @property
+    def health(self) -> Health | None: ...
+    @property
+    def rules_out(self) -> Resolution | None: ...
+    @property
+    def seed(self) -> int: ...
+
+
+def describe(result: Described) -> str:
     lines = [f"{result.verdict.upper()}: {result.summary}"]
     for entry in result.entries:
         lines.append(f"  {entry.label}: {entry.claim}: {_checks(entry)}")
@@ -111,11 +133,11 @@ def _checks(entry: Entry) -> str:
     return ", ".join(said) or "not checked"
 
 
-def _unclaimed(result: Result) -> str | None:
+def _unclaimed(result: Described) -> str | None:
     return f"Not claimed: {', '.join(result.unclaimed)}." if result.unclaimed else None
 
 
-def _chains(result: Result) -> str | None:
+def _chains(result: Described) -> str | None:
     health = result.health
     if health is None:
         return None

@@ -11,7 +11,7 @@ import conjugacy
 from conjugacy import catalog
 from conjugacy.catalog.regression import approximations, tuned
 from conjugacy.harness.figures import Row
-from conjugacy.harness.result import Entry, Finding
+from conjugacy.harness.findings import Entry, Finding
 from conjugacy.reports import plots, style
 from conjugacy.reports.formats.latex import mathml
 from conjugacy.reports.pages.densities import look_of

@@ -6,7 +6,7 @@ from conjugacy.arrays import Array
 from conjugacy.harness.chains.draws import Draws
 from conjugacy.harness.chains.monte_carlo_error import ess, rank_scores
 from conjugacy.harness.density import Density, repeated, take
-from conjugacy.harness.result import Health
+from conjugacy.harness.findings import Health
 
 MAX_RHAT = 1.01
 MIN_ESS = 400

@@ -17,7 +17,7 @@ from conjugacy.harness.chains.sampler import (
 )
 from conjugacy.harness.chains.scouts import scout
 from conjugacy.harness.density import Points, density_of, every_state, sparing_threads
-from conjugacy.harness.result import Health
+from conjugacy.harness.findings import Health
 
 if TYPE_CHECKING:
     import pymc as pm

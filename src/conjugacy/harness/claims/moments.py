@@ -9,9 +9,22 @@ from conjugacy.errors import InputError
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Moments:
-    """A mean, a spread, or both. With no density to compare, only sampling can check them.
+    """A claim about a variable's mean, its spread, or both.
 
-    `sd` and `var` are shaped like the variable; `cov` has a row for each of its components.
+    It is checked exactly where the posterior can be derived, and otherwise against draws.
+
+    Args:
+        mean: Shaped like the variable.
+        sd: Each component's standard deviation. Give at most one of `sd`, `var` and `cov`.
+        var: Each component's variance.
+        cov: The covariance matrix, with a row for each component.
+
+    Example:
+        >>> with pm.Model() as model:
+        ...     y = pm.Normal("y", pm.Normal("mu"), 1, observed=3.0)
+        >>> claim = {"mu": conjugacy.Moments(mean=1.5, var=0.5)}
+        >>> conjugacy.check(model, claim, sample=False, seed=1).verdict
+        'pass'
     """
 
     mean: ArrayLike | None = None

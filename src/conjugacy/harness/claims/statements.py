@@ -15,8 +15,8 @@ from conjugacy.harness.claims.laws import Law
 from conjugacy.harness.claims.naming import in_words
 from conjugacy.harness.claims.recognition import NotADistribution, is_distribution, recognise
 from conjugacy.harness.density import Density, change_of, generic_points
+from conjugacy.harness.findings import Kind, Scope
 from conjugacy.harness.names import by_name, require_known
-from conjugacy.harness.result import Kind, Scope
 
 type Site = tuple[int, ...]
 """The index of one component or row of a variable; () is the whole of it."""

@@ -52,6 +52,9 @@ def derive(model: Any) -> "Derivation":
 class Derivation:
     """What `derive` found. A method that needs the whole posterior raises `InputError` without it.
 
+    Args:
+        density: The model, as `derive` reads it. Call `derive`, and not this class.
+
     Example:
         >>> import conjugacy, pymc as pm
         >>> with pm.Model() as model:

@@ -9,7 +9,7 @@ from conjugacy.harness.chains import Draws, Tests, mcse
 from conjugacy.harness.claims import Predictive, Statement
 from conjugacy.harness.density import Density, count, indexed, take
 from conjugacy.harness.figures import Row
-from conjugacy.harness.result import Entry
+from conjugacy.harness.findings import Entry
 
 _DRAWS_FOR_A_FUNCTION = 400
 _MOST_COVARIANCES = 45

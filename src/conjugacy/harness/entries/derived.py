@@ -12,8 +12,8 @@ from conjugacy.harness.derive import Derivation, Mixture, OutOfReach
 from conjugacy.harness.entries.distribution import DistributionEntry
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.protocol import Claimed, WholeClaim
+from conjugacy.harness.findings import Resolution
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.result import Resolution
 
 _LARGEST_DRAWN = 30  # components; a larger mixture is compared by its moments
 

@@ -12,8 +12,8 @@ from conjugacy.harness.claims import Site, Statement
 from conjugacy.harness.density import count, take
 from conjugacy.harness.entries.distribution import DistributionEntry
 from conjugacy.harness.entries.protocol import Claimed, Form, Place
+from conjugacy.harness.findings import Finding, Resolution
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Finding, Resolution
 
 _SCORED_DRAWS = 1000
 

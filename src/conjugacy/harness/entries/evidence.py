@@ -8,8 +8,8 @@ from conjugacy.harness.claims import number, told_apart
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.protocol import Claimed
 from conjugacy.harness.explain import landmarks_of
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Finding
 
 _LEAST_TOLERANCE = 1e-6  # formulas with N × N matrices lose digits
 _MOST_LOST = 1e-3  # past this the number is wrong, whatever the cause

@@ -12,8 +12,8 @@ from conjugacy.harness.chains import Draws
 from conjugacy.harness.claims import Predictive, Statement
 from conjugacy.harness.density import Density
 from conjugacy.harness.entries.inquiry import Inquiry
+from conjugacy.harness.findings import Kind, Scope
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.result import Kind, Scope
 
 
 class Claimed(Protocol):

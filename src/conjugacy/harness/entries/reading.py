@@ -7,8 +7,8 @@ from conjugacy.harness.claims import Statement, require_claimable
 from conjugacy.harness.density import Density, over
 from conjugacy.harness.entries.distribution import ChangedEntry, DistributionEntry
 from conjugacy.harness.entries.protocol import Claimed, Form, Place, WholeClaim
+from conjugacy.harness.findings import Kind
 from conjugacy.harness.names import by_name
-from conjugacy.harness.result import Kind
 
 
 class PlainClaim(WholeClaim):

@@ -14,8 +14,8 @@ from conjugacy.harness.derive import OutOfReach, collapsed
 from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.protocol import Place
 from conjugacy.harness.exact import Slice, listed, neighbours, tied_to
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Finding
 
 _MOST_SHOWN = 3
 

@@ -17,8 +17,8 @@ from conjugacy.harness.exact.settings import Setting
 from conjugacy.harness.exact.slices import along_each
 from conjugacy.harness.exact.ties import components_are_tied
 from conjugacy.harness.exact.tolerance import COARSEST
+from conjugacy.harness.findings import Resolution
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.result import Resolution
 
 _THOROUGH = 2  # settings; the others get a few probes each
 _AT_ONCE = 64

@@ -17,8 +17,8 @@ from conjugacy.harness.exact.settings import Setting
 from conjugacy.harness.exact.site_odds import SiteOdds
 from conjugacy.harness.exact.ties import tied_to
 from conjugacy.harness.exact.tolerance import COARSEST, HARMLESS
+from conjugacy.harness.findings import Finding, Resolution
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.result import Finding, Resolution
 
 _MOST_STATES = 5000
 _MOST_ENTRIES = 2_000_000  # sites × states

@@ -25,8 +25,8 @@ from conjugacy.harness.exact.against_derived import AgainstDerived, Difference
 from conjugacy.harness.exact.excuses import EPSILON, MOST_EXCUSED, Excuses
 from conjugacy.harness.exact.pool import Pool
 from conjugacy.harness.exact.tolerance import COARSEST
+from conjugacy.harness.findings import Resolution
 from conjugacy.harness.judgement import Judgement, refuted
-from conjugacy.harness.result import Resolution
 
 _HARMLESS = 2e-8  # sds; an error of half this passes
 _EFFORT = 1.5e8  # a few seconds, after which draws decide

@@ -16,8 +16,8 @@ from conjugacy.harness.exact.pool import Pool
 from conjugacy.harness.exact.settings import Setting, settings_for
 from conjugacy.harness.exact.slices import Slice
 from conjugacy.harness.exact.ties import every_state_is_tried, neighbours, tied_to
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Finding
 
 REMOTE_SLACK = 1e-5  # far from the posterior, a formula's rounding is not measured
 
@@ -80,7 +80,7 @@ class Question:
         for i in range(max(len(near), 2 * len(order) if len(order) > 1 else 0)):
             yield near[(i + i // len(near) * (len(order) > 1)) % len(near)], order[i % len(order)]
         for setting in (s for s in settings if s.remote):
-            yield setting, order[self.rng.integers(len(order))]
+            yield setting, order[int(self.rng.integers(len(order)))]
 
     def along(self, setting: Setting, site: Site = ()) -> Slice:
         point = setting.point

@@ -9,7 +9,7 @@ import numpy as np
 from conjugacy.arrays import Array
 from conjugacy.harness.claims import number
 from conjugacy.harness.explain.relations import Relation, only_relation, relations, worded
-from conjugacy.harness.result import Finding
+from conjugacy.harness.findings import Finding
 
 _CLOSE = 1e-6
 

@@ -33,8 +33,8 @@ from conjugacy.harness.exact import AgainstDerived
 from conjugacy.harness.explain.differences import Pairing, differences
 from conjugacy.harness.explain.from_draws import variance_finding
 from conjugacy.harness.explain.relations import landmarks_of, slip
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation
-from conjugacy.harness.result import Finding
 
 _MOST_FACTORS = 6  # that are each left out in turn
 _EFFORT = 3e7

@@ -25,8 +25,8 @@ from conjugacy.harness.density import Density, Points, take
 from conjugacy.harness.detail import statement_rows
 from conjugacy.harness.explain.relations import landmarks_of, slip
 from conjugacy.harness.figures import Row
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation
-from conjugacy.harness.result import Finding
 
 _MOST_MOMENTS = 3
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from conjugacy.harness.claims import number, told_apart
-from conjugacy.harness.result import Finding
+from conjugacy.harness.findings import Finding
 
 _CHANCE = 0.025  # the most that the uncertainty may be of the distance between the two numbers
 _RECIPROCALS = {

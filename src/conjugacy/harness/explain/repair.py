@@ -32,8 +32,8 @@ from conjugacy.harness.explain.parameters import SPELLINGS
 from conjugacy.harness.explain.refit import refit
 from conjugacy.harness.explain.support import support_findings
 from conjugacy.harness.explain.terms import term_finding
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation
-from conjugacy.harness.result import Finding
 
 _MOST_COMPONENTS = 3
 _ROLES = {"norm": "sd", "t": "sd", "truncnorm": "sd"}  # of SciPy's `scale`

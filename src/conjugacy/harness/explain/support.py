@@ -9,7 +9,7 @@ import numpy as np
 from conjugacy.arrays import Array
 from conjugacy.harness.claims import Law
 from conjugacy.harness.explain.relations import slip
-from conjugacy.harness.result import Finding
+from conjugacy.harness.findings import Finding
 
 type Density = Callable[[Any], tuple[Array, Array]]
 

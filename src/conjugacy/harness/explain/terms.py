@@ -7,7 +7,7 @@ import numpy as np
 
 from conjugacy.harness.exact import listed, overlap
 from conjugacy.harness.explain.mismatch import Mismatch, Natural
-from conjugacy.harness.result import Finding
+from conjugacy.harness.findings import Finding
 
 _LEFT_OUT, _INVERTED = "left out", "inverted"
 # What the claim may have multiplied a term by.

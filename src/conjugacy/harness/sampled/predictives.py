@@ -15,8 +15,8 @@ from conjugacy.arrays import Array
 from conjugacy.harness.chains import Draws, Tests, Worst, widening, worst
 from conjugacy.harness.claims import Predictive, Statement, ancestral, laws, number
 from conjugacy.harness.density import Points, count, take
+from conjugacy.harness.findings import Finding, Resolution
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Finding, Resolution
 from conjugacy.harness.sampled.trial_values import TrialValue, central_values, outer_values
 
 _FEWEST_EFFECTIVE = 200  # of the draws that carry an average of densities

@@ -7,7 +7,7 @@ from conjugacy.arrays import Array
 from conjugacy.harness.chains import Worst, mcse
 from conjugacy.harness.claims import Statement
 from conjugacy.harness.density import Points, count, take
-from conjugacy.harness.result import Resolution
+from conjugacy.harness.findings import Resolution
 
 _MOST_COLUMNS = 200
 _OWN_DRAWS = 1000

@@ -8,7 +8,7 @@ from scipy import special
 from conjugacy.arrays import Array
 from conjugacy.harness.claims import Statement, number
 from conjugacy.harness.density import Density, Points, count, take
-from conjugacy.harness.result import Finding
+from conjugacy.harness.findings import Finding
 
 _MOST_CELLS = 50_000_000  # draws × the size of the data
 _MOST_REVISITED = 50

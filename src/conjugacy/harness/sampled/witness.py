@@ -8,8 +8,8 @@ from typing import Any
 
 from conjugacy.harness.chains import CannotStart, Draws, Rounds, health_of
 from conjugacy.harness.density import Density
+from conjugacy.harness.findings import Health
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.result import Health
 
 # The chance that one round of healthy chains casts suspicion on a right claim. Ours must do so
 # twice; supplied draws cannot be drawn again, so they get a stricter limit.

@@ -15,8 +15,8 @@ from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.mean_field.factor import Factor
 from conjugacy.harness.entries.mean_field.optimum import FactorAndOptimum
 from conjugacy.harness.exact import with_tolerance
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation, Judgement, explained
-from conjugacy.harness.result import Finding
 
 _MOST_CELLS = 1_000_000  # in one evaluation of a site's optimum
 _WRONG_FORM = "The update has the wrong form, which no more iterations would mend"

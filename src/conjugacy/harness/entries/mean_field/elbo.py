@@ -11,8 +11,8 @@ from conjugacy.harness.entries.inquiry import Inquiry
 from conjugacy.harness.entries.mean_field.averaging import Averager, Cubature
 from conjugacy.harness.entries.mean_field.entry import AveragedEntry
 from conjugacy.harness.entries.mean_field.factor import Factor
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Finding
 
 _LEAST_TOLERANCE = 1e-6
 _DRAWS = 20_000

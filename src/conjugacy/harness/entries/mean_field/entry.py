@@ -14,8 +14,8 @@ from conjugacy.harness.entries.mean_field.averaging import TooDear
 from conjugacy.harness.entries.mean_field.factor import Factor
 from conjugacy.harness.entries.mean_field.optimum import compare
 from conjugacy.harness.entries.protocol import Claimed
+from conjugacy.harness.findings import Finding, Resolution
 from conjugacy.harness.judgement import Explanation, Judgement
-from conjugacy.harness.result import Finding, Resolution
 
 _CONVERGED = 1e-7  # about in sds, as are the next two
 _NEARLY_CONVERGED = 1e-5

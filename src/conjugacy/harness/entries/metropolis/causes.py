@@ -16,8 +16,8 @@ from conjugacy.harness.density import take
 from conjugacy.harness.entries import updates
 from conjugacy.harness.entries.metropolis.moves import Moves
 from conjugacy.harness.entries.protocol import Place
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation
-from conjugacy.harness.result import Finding
 
 _SLIPS = {-1: ("leaves out {}", "missing {}"), 1: ("counts {} twice", "{} counted twice")}
 _SLIPS[-2] = ("has {} upside down", "{} upside down")

@@ -12,8 +12,8 @@ from conjugacy.harness.entries.metropolis.causes import explain
 from conjugacy.harness.entries.metropolis.moves import Proposer
 from conjugacy.harness.entries.protocol import Claimed, Form, Place
 from conjugacy.harness.exact import flaw, roughness
+from conjugacy.harness.findings import Resolution
 from conjugacy.harness.judgement import Judgement, refuted
-from conjugacy.harness.result import Resolution
 
 _FEWEST_MOVES = 3
 _COARSEST = 0.1  # sds: a resolution past this confirms nothing

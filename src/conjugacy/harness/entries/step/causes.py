@@ -10,8 +10,8 @@ from conjugacy.harness.entries.step.conditional import Impossible
 from conjugacy.harness.entries.step.features import Features
 from conjugacy.harness.entries.step.references import Pairs, Reference
 from conjugacy.harness.entries.step.tally import Round, Suspect
+from conjugacy.harness.findings import Finding
 from conjugacy.harness.judgement import Explanation
-from conjugacy.harness.result import Finding
 
 _PLAINEST_FIRST = ("centre", "spread", "correlation")
 

@@ -11,8 +11,8 @@ from conjugacy.harness.entries.step.causes import explain
 from conjugacy.harness.entries.step.features import Features
 from conjugacy.harness.entries.step.references import Pairs, Reference
 from conjugacy.harness.entries.step.tally import Round, Suspect, tally
+from conjugacy.harness.findings import Resolution
 from conjugacy.harness.judgement import Judgement
-from conjugacy.harness.result import Resolution
 
 _ALPHA_AGAIN = 2e-4  # after the first round's 0.12; a sweep makes many checks, and none may fail
 _BEYOND_DOUBT = 7.0
