@@ -156,3 +156,11 @@ def test_a_long_random_walk_matches_dense_algebra():
     assert_allclose(derived.log_evidence, log_evidence, rtol=0, atol=1e-7)
     for name, (mean, sd) in moments.items():
         assert_allclose([derived.mean(name) - mean, derived.sd(name) - sd], 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("unit", [1e-15, 1e-8, 1e12])
+def test_data_in_extreme_units_are_not_taken_for_a_divergence(unit):
+    y = unit * posteriors.YIELDS
+    with pm.Model(model=None) as model:
+        pm.Normal("y", pm.Flat("mu"), pm.HalfFlat("s2") ** 0.5, observed=y)
+    assert_allclose(derive(model).mean("s2"), len(y) * y.var() / (len(y) - 5), rtol=1e-7)

@@ -20,7 +20,9 @@ NODE = "(node)"  # a column that every array of nodes has, so that it has a leng
 _MOST_NODES = 4_000_000
 _CHEAP = 20_000  # the effort of one evaluation, below which more starts are tried
 _EDGE_WEIGHT = 30.0
-_FOLDS = np.r_[0:4, 6:31:3].astype(float)  # distances along a tail, in factors of e
+_FOLDS = np.r_[0:4, 6:31:3, 40, 60, 90, 120].astype(
+    float
+)  # distances along a tail, in factors of e
 
 
 @dataclass(frozen=True)

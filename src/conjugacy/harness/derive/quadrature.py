@@ -53,7 +53,7 @@ def peaks(f: Integrand, starts: Array) -> list[Peak]:
     """Newton's method with a line search, from all the starts at once. The heaviest comes first."""
     d = starts.shape[1]
     stencil = np.vstack([np.zeros(d), np.eye(d), -np.eye(d), *([[1, 1], [-1, -1]] * (d - 1))])
-    multiples = np.array([0.02, 0.25, 1.0, 3.0, 30.0])
+    multiples = np.array([1e-3, 0.03, 0.25, 1.0, 3.0, 30.0])
     climbing = [Peak(u, -np.inf, np.diag(0.1 + 1e-3 * np.abs(u)), False) for u in starts]
     done: list[Peak] = []
     for _ in range(60):
@@ -95,11 +95,14 @@ def _newton(peak: Peak, values: Array) -> tuple[Peak, Array]:
     if d == 2:
         bend[0, 1] = bend[1, 0] = ((2 * here - values[-2:].sum()) / 0.09 - np.trace(bend)) / 2
     sizes, axes = np.linalg.eigh(bend)
-    scales = np.clip(np.abs(sizes), 1e-2, 1e8) ** -0.5
-    whitened = scales * (slope @ axes)
-    root = peak.root @ (axes * scales)
-    found = (sizes > 0.1).all() and (sizes < 10).all() and np.abs(whitened).max() < 0.3
-    return Peak(peak.at, here, root, bool(found)), root @ whitened
+    slope, curvature = slope @ axes, np.maximum(np.abs(sizes), 1e-2)
+    step = np.where(sizes > 1e-2, slope / curvature, np.clip(slope / curvature, -10, 10))
+    away = float(np.abs(slope / np.sqrt(curvature)).max())  # in sds
+    # Far down a steep side, a stencil one sd wide would be lost in the rounding of the height.
+    width = max(1.0, 1e-4 * away)
+    root = peak.root @ (axes * np.clip(width / np.sqrt(curvature), 1e-4, 10))
+    found = (sizes > 0.1).all() and (sizes < 10).all() and away < 0.3
+    return Peak(peak.at, here, root, bool(found)), peak.root @ axes @ step
 
 
 def lattice(f: Integrand, tops: Sequence[Peak], stress: Stress) -> Lattice:
