@@ -37,8 +37,10 @@ def test_a_pass_returns_its_result(model):
 def test_wrong_and_inconclusive_are_different_failures(model):
     with pytest.raises(PosteriorMismatch, match=r"^FAIL"):
         assert_posterior(model, {"rate": stats.gamma(24, scale=1 / 6)}, sample=False)
+    with pm.Model() as underived:
+        pm.StudentT("x", 5, shape=3)
     with pytest.raises(Inconclusive, match="does not show that the claim is wrong"):
-        assert_posterior(model, {"rate": Moments(mean=23 / 6)}, sample=False)
+        assert_posterior(underived, {"x": Moments(mean=0)}, sample=False)
 
 
 def test_pytest_shows_the_explanation_and_none_of_our_frames(pytester):
