@@ -148,3 +148,11 @@ def test_the_only_factor_is_not_blamed():
     result, factors = named(model, {"rate": stats.gamma(23, scale=6)})
     assert factors == []
     assert "a rate passed as a scale" in result.summary
+
+
+def test_a_shape_that_is_off_by_one_is_not_taken_for_half_a_prior():
+    with pm.Model() as model:
+        pm.Poisson("y", pm.Gamma("rate", 2, 3), observed=[4, 6, 11])
+    result = check(model, {"rate": stats.gamma(22, scale=1 / 6)}, sample=False, seed=0)
+    assert "1 too small" in result.summary
+    assert "half" not in str(result)

@@ -191,3 +191,44 @@ def test_a_table_on_a_variable_with_very_many_states():
     n = np.arange(60, 1001)
     table = stats.rv_discrete(values=(n, n**-4.0 / (n**-4.0).sum()))
     assert verdicts(model, {"n": table}, 1) == {"fail"}
+
+
+def test_a_variable_with_no_entry_is_still_set_near_its_posterior():
+    y = np.random.default_rng(0).normal(1e4, 1, 50)
+    for prior in (pm.Normal, pm.Cauchy):  # its conditional has a family, or none
+        with pm.Model() as model:
+            pm.Normal("y", prior("mu", 0, 1e5), tau=pm.Gamma("tau", 2, 2), observed=y)
+        for rate, expected in ((2, "pass"), (0, "fail")):
+            claim = {
+                "tau": lambda mu, b=rate: stats.gamma(27, scale=1 / (b + ((y - mu) ** 2).sum() / 2))
+            }
+            assert verdicts(model, claim) == {expected}
+
+
+def test_the_mean_of_an_empty_cluster_is_a_mistake_if_clusters_may_be_empty():
+    y = np.array([-1, 0, 0.5, 1, 2, 0.3])
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu", shape=2)[pm.Bernoulli("z", 0.5, shape=6)], 1, observed=y)
+
+    def mu_given(z):
+        n, means = np.bincount(z, minlength=2), np.array([y[z == k].mean() for k in (0, 1)])
+        return stats.norm(n * means / (1 + n), (1 + n) ** -0.5)
+
+    result = check(model, {"mu": mu_given}, sample=False, seed=1)
+    assert result.verdict == "fail"
+    assert "NaN" in result.summary
+
+
+def test_a_function_is_first_tried_where_the_model_is_possible():
+    y = np.array([30_500.0, 42_000, 61_000])
+    with pm.Model() as model:
+        pm.Pareto("y", pm.Gamma("a", 1, 1), pm.Uniform("c", 0, 1e6), observed=y)
+    claim = {"a": lambda c: stats.gamma(4, scale=1 / (1 + np.log(y / c).sum()))}
+    assert verdicts(model, claim) == {"pass"}
+
+
+@pytest.mark.parametrize(("upper", "expected"), [(3000, "pass"), (100, "fail")])
+def test_a_density_that_is_wrong_only_where_there_is_no_mass(upper, expected):
+    with pm.Model() as model:
+        pm.Truncated("y", pm.Geometric.dist(pm.Beta("p", 2, 2)), upper=upper, observed=[2, 3, 1])
+    assert verdicts(model, {"p": stats.beta(5, 5)}) == {expected}

@@ -100,7 +100,7 @@ def _kind(dist: Any, discrete: bool) -> tuple[type[Law], Shape]:
             raise InputError("has NaN among its parameters")
         if np.isnan(low).any() and given:
             raise NotADistribution(_disallowed(dist))
-        return laws.Univariate, np.broadcast_shapes(*map(np.shape, [low, high, *given]))
+        return laws.Univariate, np.broadcast_shapes(np.shape(low), np.shape(high))
 
     if isinstance(dist, stats.rv_continuous | stats.rv_discrete):  # a table, or a histogram
         return laws.Univariate, ()

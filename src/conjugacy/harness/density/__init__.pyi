@@ -2,6 +2,7 @@ from .changes import change_of as change_of
 from .function import LogDensity as LogDensity
 from .places import every_state as every_state
 from .places import generic_points as generic_points
+from .places import possible_points as possible_points
 from .points import Points as Points
 from .points import count as count
 from .points import indexed as indexed

@@ -7,7 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.harness.density import Density, Points, count, every_state, join, take
+from conjugacy.harness.density import (
+    Density,
+    Points,
+    count,
+    every_state,
+    join,
+    possible_points,
+    take,
+)
 from conjugacy.harness.derive.bounds import Bounds, bounds_of
 from conjugacy.harness.derive.effort import (
     LARGEST_BLOCK,
@@ -64,6 +72,9 @@ def generic_settings(density: Density, n: int = 3) -> dict[str, Any]:
     for rows in np.array_split(np.arange(count(tried)), [n]):
         if len(found) < n:
             found += rows[np.isfinite(density.logp(take(tried, rows)))].tolist()
+    if not found:
+        tried = possible_points(density, rng)
+        found = list(range(count(tried)))
     if not found:
         raise OutOfReach(
             f"The model's density is not finite at its start: {density.why_impossible()}."

@@ -17,6 +17,7 @@ from conjugacy.harness.exact.settings import Setting
 from conjugacy.harness.exact.slices import along_each
 from conjugacy.harness.exact.ties import components_are_tied
 from conjugacy.harness.exact.tolerance import COARSEST
+from conjugacy.harness.exact.weighing import is_negligible
 from conjugacy.harness.findings import Resolution
 from conjugacy.harness.judgement import Judgement
 
@@ -50,6 +51,8 @@ def compare_gaps(question: Question) -> Answer:
             held += [] if look.remote else [gap]
         elif answer := question.through_a_tie(look) or _through_components(question, look):
             return answer
+        elif not gap.holds(allowed) and is_negligible(look):
+            held += [] if look.remote else [gap.among_its_draws()]
         elif question.excuses.cover(look.along, look.law, gap, allowed, question.slack):
             blurred += [] if look.remote else [gap]
         elif not gap.holds(allowed) and gap.holds(allowed + _unstable_by(question, look)):

@@ -119,8 +119,13 @@ class Gap:
 
     def shortened(self) -> "Gap":
         """Those, and the first few dozen: enough to explain a miss by."""
+        return self._only(np.union1d(np.arange(min(len(self.model), _EXPLAINED)), self._telling()))
+
+    def among_its_draws(self) -> "Gap":
+        return self._only(np.arange(self.probes.own))
+
+    def _only(self, kept: Any) -> "Gap":
         n = len(self.model)
-        kept = np.union1d(np.arange(min(n, _EXPLAINED)), self._telling())
         likely, rarity = (np.broadcast_to(v, n)[kept] for v in (self.probes.likely, self.rarity))
         probes = Probes(self.probes.values[kept], self.probes.own, likely)
         return Gap(probes, self.model[kept], self.claim[kept], self.tolerance[kept], rarity)

@@ -95,28 +95,39 @@ class Question:
             with self.statement.blamed(setting.point):
                 return work(setting.law or self.statement.at(setting.point, site))
         except InputError as error:
-            self._broken += [] if setting.remote else [(setting, site, error)]
+            self._broken.append((setting, site, error))
             return None
 
     def breakdown(self) -> Answer | None:
         """A function must give a distribution wherever the posterior goes."""
         singular = 0
-        for setting, site, error in self._broken:
-            point = {name: setting.point[name] for name in self.density.free}
-            if self.statement.takes and not np.isfinite(self.density.logp(repeated(point, 1))[0]):
-                continue
+        for setting, site, error in filter(lambda broken: self._matters(broken[0]), self._broken):
             try:
                 self.statement.examine(setting.point, site)
-            except NotADistribution as invalid:
-                self.statement.invalid = str(invalid.__cause__)  # so that nothing tries to draw it
-                text = f"{self.where(setting)}it is no distribution, as {invalid.__cause__}"
-                return failed(Finding("parameter", text))
             except InputError as clearer:
                 error = clearer
-            singular += 1
-            if not _is_singular(error) or singular > _FEW_REFUSALS * self._tried:
+            invalid = isinstance(error, NotADistribution)
+            if invalid or "has NaN" in str(error):
+                why = str(error.__cause__) if invalid else "it has NaN among its parameters"
+                self.statement.invalid = why  # so that nothing tries to draw it
+                text = f"{self.where(setting)}it is no distribution, as {why}"
+                return failed(Finding("parameter", text))
+            singular += not setting.remote
+            if not setting.remote and (
+                not _is_singular(error) or singular > _FEW_REFUSALS * self._tried
+            ):
                 raise error
         return None
+
+    def _matters(self, setting: Setting) -> bool:
+        """A remote setting does only if it is about as probable as the posterior's own draws."""
+        point = {name: setting.point[name] for name in self.density.free}
+        logp = self.density.logp(repeated(point, 1))[0]
+        return not self.statement.takes or bool(logp > (self._least if setting.remote else -np.inf))
+
+    @cached_property
+    def _least(self) -> float:
+        return float(np.nanmin(self.density.logp(take(self.pool.typical, slice(8)))))
 
     def where(self, setting: Setting) -> str:
         """Such as "at s2 = 1.5, "."""

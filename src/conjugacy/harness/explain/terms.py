@@ -39,6 +39,8 @@ def term_finding(m: Mismatch) -> Finding | None:
     if len({factor for factor, _ in causes}) != 1:
         return None
     (factor, slip), parameters = next(iter(causes.items()))
+    if slip != _LEFT_OUT and not m.can_vary and _is_off_by_a_count(m, parameters):
+        return None  # half of a prior's shape of 2 is also the commonest slip of all
     if factor not in m.along.density.scopes:  # several factors that have a term only together
         return None
     parameter = parameters[0] if len(parameters) == 1 else None
@@ -52,6 +54,13 @@ def term_finding(m: Mismatch) -> Finding | None:
         text = f"{subject} lack{'s' * (len(parameters) < 2)} the term from `{factor}`"
         text += f", {shown}" if shown else ", which is the prior" * (factor == m.along.name)
     return Finding("factor", text, parameter, relation=slip, factor=factor)
+
+
+def _is_off_by_a_count(m: Mismatch, parameters: tuple[str, ...]) -> bool:
+    if not m.claimed or len(parameters) != 1:
+        return False
+    gap = np.abs(m.claimed[parameters[0]] - m.natural[parameters[0]])
+    return any(np.allclose(gap, step, rtol=1e-6) for step in (0.5, 1))
 
 
 def _prior_finding(m: Mismatch) -> Finding:
