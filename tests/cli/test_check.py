@@ -25,7 +25,7 @@ def file(tmp_path):
     [
         ("stats.gamma(23, scale=1 / 6)", [], "pass", 0),
         ("stats.gamma(23, scale=6)", [], "fail", 1),
-        ("Moments(mean=23 / 6)", ["--no-sample"], "inconclusive", 3),
+        ("Moments(mean=23 / 6)", ["--no-sample"], "pass", 0),
     ],
 )
 def test_verdicts_and_exit_codes(run, file, claim, flags, verdict, code):
@@ -33,6 +33,14 @@ def test_verdicts_and_exit_codes(run, file, claim, flags, verdict, code):
     assert (done.json["verdict"], done.code) == (verdict, code)
     assert set(done.json["checks"]) == {"exact", "sampled"}
     assert (done.json["draws"] >= 4000) == (not flags)
+
+
+def test_an_open_claim_exits_with_3(run, file):
+    text = (
+        "with model:\n    pm.StudentT('t', 4, mu=model.rate, shape=3)\nclaim = {'t': stats.norm()}"
+    )
+    done = run("check", file(text), "--json", "--no-sample")
+    assert (done.json["verdict"], done.code) == ("inconclusive", 3)
 
 
 def test_the_report_and_the_optional_names(run, file, tmp_path):

@@ -104,7 +104,7 @@ def test_workers_end_with_the_command(tmp_path, name, code):
 def test_many_pairs_are_shared_among_the_cores(run, monkeypatch, pairs, cores, started):
     from conjugacy import InputError, catalog
     from conjugacy.cli import workers
-    from conjugacy.studies.suite import all_pairs as suites
+    from conjugacy.studies import suite as suites
 
     def refuse(*_, **__):
         raise InputError("Far enough.")

@@ -53,7 +53,10 @@ def run(
     heard = witness.testify(
         partial(_against_draws, {} if approximate else drawable, scoring),
         refuted=[c for c, j in [*by_exact.items(), *alone.items()] if j.outcome == "fail"],
-        needed=any(j.outcome != "pass" and c not in forgetful for c, j in drawable.items()),
+        needed=any(
+            (j.outcome != "pass" or c.needs_draws) and c not in forgetful
+            for c, j in drawable.items()
+        ),
     )
     judged = {c: (by_exact[c], _drawn(c, heard) if c in drawable else Judgement()) for c in claimed}
     judged |= {c: (by_exact[c], judgement) for c, judgement in alone.items()}
@@ -64,7 +67,10 @@ def run(
     entries = tuple(entry_for(c, *judged[c], why.get(c), c in alone) for c in claimed)
     whole = inquiry.exact.chain if exact and statements else None
     doubt = None if whole or not model.improper else _doubt_of_a_posterior(inquiry, heard)
-    verdict, blame, deciding = decide(entries, heard.health, heard.supplied, approximate, doubt)
+    unclaimed = any(c.needs_draws for c in claimed) and heard.health is not None
+    verdict, blame, deciding = decide(
+        entries, heard.health, heard.supplied, approximate, doubt, unclaimed
+    )
     constant = inquiry.exact.constant if whole else None
     if not constant and exact and any(c.kind == "evidence" for c in claimed):
         constant = inquiry.derived.log_normaliser

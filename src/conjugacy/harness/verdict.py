@@ -11,10 +11,12 @@ def decide(
     supplied: bool,
     approximate: bool,
     doubt: str | None = None,
+    unclaimed: bool = False,
 ) -> tuple[Verdict, Blame, Entry | None]:
     """The first rule that matches wins. Also returns the entry that decided.
 
-    `doubt` is a sign that the model has no posterior at all.
+    `doubt` is a sign that the model has no posterior at all. If `unclaimed`, the entries were
+    derived from the model, and comparing them with draws is the whole point.
     """
     healthy = health is not None and health.healthy
     if approximate:
@@ -37,7 +39,7 @@ def decide(
             return "inconclusive", None, entry
     if not any(entry.settled_by for entry in entries):
         return "inconclusive", None, entries[0]
-    if supplied and not healthy:  # the draws were brought to be checked, and could not be
+    if (supplied or unclaimed) and not healthy:  # the draws were what was to be checked
         return "inconclusive", "sampler", None
     return "pass", None, None
 

@@ -40,6 +40,8 @@ def summary(
             return (
                 f"The prior is improper, and there may be no posterior to be right about: {doubt}."
             )
+        if blame and health and health.sampler != "supplied":
+            return f"The chains are too poor to compare with what was derived: {trouble}."
         if blame:
             return f"The claim holds, but the supplied draws are too poor to judge: {trouble}."
         return f"The approximation cannot be measured: {trouble or 'nothing was sampled'}."

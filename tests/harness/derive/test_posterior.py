@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, linalg, special, stats
 
-from conjugacy import InputError, LogDensity, derive
+from conjugacy import InputError, LogDensity, Moments, Sampler, check, derive
 from tests.harness.derive import posteriors
 
 CASES = {
@@ -164,3 +164,27 @@ def test_data_in_extreme_units_are_not_taken_for_a_divergence(unit):
     with pm.Model(model=None) as model:
         pm.Normal("y", pm.Flat("mu"), pm.HalfFlat("s2") ** 0.5, observed=y)
     assert_allclose(derive(model).mean("s2"), len(y) * y.var() / (len(y) - 5), rtol=1e-7)
+
+
+@pytest.mark.parametrize(("prior", "sd", "top"), [("flat", 1e4, 1), ("half normal", 0.1, 0.2)])
+def test_the_moments_of_a_normal_in_a_narrow_window_or_a_far_tail(prior, sd, top):
+    with pm.Model() as model:
+        mu = pm.Uniform("mu", 0, 1) if prior == "flat" else pm.HalfNormal("mu", 1)
+        pm.Normal("y", mu, sd, observed=-5.0)
+
+    def moment(k):
+        def integrand(x):
+            return x**k * np.exp(-x * (x + 10) / (2 * sd**2) - (prior != "flat") * x * x / 2)
+
+        return integrate.quad(integrand, 0, top, epsabs=0, epsrel=1e-13)[0]
+
+    mean = moment(1) / moment(0)
+    claim = {"mu": Moments(mean=mean, var=moment(2) / moment(0) - mean**2)}
+    assert check(model, claim, sample=False, seed=0).verdict == "pass"
+
+
+def test_with_no_claim_chains_that_are_too_short_are_no_pass():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu"), 1, observed=1.0)
+    result = check(model, sampler=Sampler(draws=20, chains=2), seed=0)
+    assert (result.verdict, result.blame) == ("inconclusive", "sampler")

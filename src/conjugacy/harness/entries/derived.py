@@ -24,6 +24,8 @@ class DerivedClaim(WholeClaim):
     def entries(self, density: Density) -> list[Claimed]:
         derived = Derivation(density)
         found = list(_conditionals(derived) if derived.why_not else _marginals(derived))
+        for entry in found:
+            entry.needs_draws = True
         if not found:
             raise InputError(
                 f"There is no claim, and none can be derived from the model: {derived.why_not}."

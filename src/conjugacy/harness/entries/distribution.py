@@ -57,6 +57,9 @@ class DistributionEntry(Claimed):
             if found and found.miss:
                 why = partial(explain_derived, found.miss, found.given)
                 return replace(found.judgement, explain=why)
+            if not found and judgement.note and (why_not := inquiry.derived.why_not):
+                note = f"{judgement.note}, and the posterior cannot be derived, as {why_not}"
+                return replace(judgement, note=note)
             return found.judgement if found else judgement
         chain = inquiry.exact.chain or ()
         return replace(judgement, chain=chain if self.statement in chain else ())

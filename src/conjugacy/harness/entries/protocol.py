@@ -23,6 +23,7 @@ class Claimed(Protocol):
     kind: Kind
     words: str  # what is claimed, such as "gamma(shape=23, scale=6)"
     given: tuple[str, ...] = ()
+    needs_draws: bool = False  # it came from the model itself, so only draws can bear it out
     invalid: str | None = None  # why it is no distribution, if it is none
     scope: Scope | None = None  # of any claim that holds it, if its statements do not say
 

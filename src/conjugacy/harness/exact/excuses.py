@@ -138,7 +138,7 @@ def instability(statement: Statement, along: Slice, gap: Gap, toward: Mapping[st
             except InputError:
                 logq = np.full(len(x), np.nan)
             second = second + replace(along, setting=moved)(x)[0] - logq
-        if (where := gap.both & np.isfinite(second)).any():
-            change = second[where] - np.median(second[where])
+        if (gap.near & (where := gap.both & np.isfinite(second))).any():
+            change = second[where] - np.median(second[where & gap.near])
             jumps.append(np.max(np.abs(change) / (1 + gap.depth[where])))
     return float(max(jumps))

@@ -80,6 +80,13 @@ class DerivedCheck:
         return str(self._outcome) if isinstance(self._outcome, Diverges) else None
 
     @property
+    def why_not(self) -> str | None:
+        """Why the whole posterior is out of reach, if deriving it was tried."""
+        outcome = vars(self).get("_outcome")
+        why = str(outcome).rstrip(".") if isinstance(outcome, OutOfReach) else ""
+        return why.replace("The ", "the ", why.startswith("The ")) or None
+
+    @property
     def is_finite(self) -> bool:
         """Whether the posterior's integral was shown to be finite."""
         return self.whole is not None and self.whole.integral.tails_seen_to_fall

@@ -57,7 +57,8 @@ def explain_gap(statement: Statement, along: Slice, law: laws.Law, gap: Gap) -> 
             term = term_finding(part) if part.is_affordable else None
             if part.view.divided and any(" or " in str(f.relation) for f in found):
                 term = None  # D/2 from an integral would explain it as well as N/2 from the data
-            findings = _with_formula(_led_by(term, _labelled(found, part, part.where)), part)
+            label = f"{part.along.label}: " if part.along.site else ""
+            findings = _with_formula(_led_by(term, _labelled(found, part, part.where), label), part)
             if part is whole or not part.law.shape:
                 first = Explanation((), repaired, part.law, part.along.label * (part is not whole))
             if term:  # the other components have the same cause
@@ -93,15 +94,19 @@ def _labelled(findings: Sequence[Finding], m: Mismatch, where: str) -> list[Find
     return [replace(f, text=where * (i == 0) + label + f.text) for i, f in enumerate(findings)]
 
 
-def _led_by(term: Finding | None, findings: list[Finding]) -> list[Finding]:
+def _led_by(term: Finding | None, findings: list[Finding], label: str) -> list[Finding]:
     """The term comes first, with the numbers that it changes, unless they show a plainer slip."""
     if term is None or not findings:
         return [term] if term else findings
     first = findings[0]
-    if str(first.relation).startswith(("½ too", "1 too", "a rate passed", "a precision passed")):
+    if (
+        str(first.relation)
+        .removeprefix("each ")
+        .startswith(("½ too", "1 too", "a rate passed", "a precision passed"))
+    ):
         return [*findings, term]
     if first.kind != "parameter" or np.ndim(first.right):
-        return [term, *findings]
+        return [replace(term, text=label + term.text), *findings]
     text = f"{term.text}: {first.text.removesuffix(f': {first.relation}')}"
     return [
         replace(first, kind="factor", text=text, relation=term.relation, factor=term.factor),

@@ -106,6 +106,22 @@ class TruncatedNormal(Normal):
         a, b = ((p[end] - p["mean"]) / p["sd"] for end in ("lower", "upper"))
         return stats.truncnorm, (a, b, p["mean"], p["sd"])
 
+    def moments(self, p: Parameters) -> tuple[Array, Array]:
+        """By quadrature about the mode m, as SciPy's formulas cancel in a tail or a narrow window.
+
+        At x = m + sd·t the log density is −t (t + 2d) / 2, where d = (m − mean) / sd.
+        """
+        mode = np.clip(p["mean"], p["lower"], p["upper"])
+        d = (mode - p["mean"]) / p["sd"]
+        reach = 90 / (np.sqrt(d * d + 90) + np.abs(d))  # where it has fallen by 45
+        low, high = (np.clip((p[e] - mode) / p["sd"], -reach, reach) for e in ("lower", "upper"))
+        nodes, weights = special.roots_legendre(64)
+        t = low[..., None] + (high - low)[..., None] * (nodes + 1) / 2
+        mass = weights * np.exp(-t * (t + 2 * d[..., None]) / 2)
+        mean = np.average(t, axis=-1, weights=mass)
+        var = np.average((t - mean[..., None]) ** 2, axis=-1, weights=mass)
+        return mode + p["sd"] * mean, p["sd"] ** 2 * var
+
     log_density = Univariate.log_density
 
 
