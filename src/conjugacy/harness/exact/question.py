@@ -21,8 +21,6 @@ from conjugacy.harness.judgement import Explanation, Judgement
 
 REMOTE_SLACK = 1e-5  # far from the posterior, a formula's rounding is not measured
 
-_FEW_REFUSALS = 0.1  # the share of settings at which a matrix may be too singular to factorise
-
 
 @dataclass(frozen=True)
 class Miss:
@@ -113,9 +111,7 @@ class Question:
                 text = f"{self.where(setting)}it is no distribution, as {why}"
                 return failed(Finding("parameter", text))
             singular += not setting.remote
-            if not setting.remote and (
-                not _is_singular(error) or singular > _FEW_REFUSALS * self._tried
-            ):
+            if not setting.remote and singular > _refusals_allowed(error) * self._tried:
                 raise error
         return None
 
@@ -161,12 +157,15 @@ class Question:
         return failed(Finding("dependence", text), miss=miss)
 
 
-def _is_singular(error: BaseException | None) -> bool:
+def _refusals_allowed(error: BaseException | None) -> float:
+    """The share of settings at which a right matrix may be too near singular to factorise."""
+    if "allow_singular" in str(error):  # SciPy refuses a sound covariance for its scales alone
+        return 0.5
     while error and not isinstance(error, np.linalg.LinAlgError):
         if "positive definite" in str(error):
-            return True
+            break
         error = error.__cause__
-    return error is not None
+    return 0.1 if error else 0.0
 
 
 def listed(names: Collection[str]) -> str:
