@@ -30,7 +30,7 @@ class Control(ABC):
 
 
 @dataclass(frozen=True)
-class Setting(Control):
+class FixedSlider(Control):
     """Stands for a slider."""
 
     label: str
@@ -86,7 +86,7 @@ class Switches(Control):
 def slider(label: str, steps: Sequence[float], *, value: float) -> Any:
     """A slider over `steps`. Only the cell after it may read it, which static pages rely on."""
     if (marimo := _running_marimo()) is None:
-        return Setting(label, tuple(steps), value)
+        return FixedSlider(label, tuple(steps), value)
     return marimo.ui.slider(
         steps=list(steps), value=value, label=label, show_value=True, full_width=True
     )

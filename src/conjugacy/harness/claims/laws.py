@@ -127,6 +127,10 @@ class Law:
     def cov(self) -> Array | None:
         return None
 
+    def rounding(self) -> float:
+        """The relative error of the log density that is its library's, and not its parameters'."""
+        return 0.0
+
     def rarity(self, x: Any) -> Any:
         """−log of the probability of each value's rarest component; 0 unless it is discrete."""
         return -self.logpdf(x) if self.discrete else 0.0
@@ -190,6 +194,12 @@ class Elliptical(Mapped):
         centre, scale = self.parts()
         z = np.linalg.solve(np.linalg.cholesky(scale), (x - centre).T).T
         return z if math.isinf(self.df) else t_normal_scores(z, self.df)
+
+    def rounding(self) -> float:
+        """SciPy takes eigenvalues, which lose digits to unequal scales; past 1e10 it refuses."""
+        condition = np.linalg.cond(self.parts()[1])
+        ours = type(self.dist).__module__.startswith("conjugacy.")
+        return 0.0 if ours or not condition < 1e11 else float(np.finfo(float).eps * condition)
 
     def marginal_scores(self, x: Any) -> Array:
         """Each component through its own marginal."""

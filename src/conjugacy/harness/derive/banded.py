@@ -28,7 +28,7 @@ class Solved:
     pivots: Array  # each component's precision, with those before it integrated out
 
 
-def band_of(slopes: Array, bends: Array) -> "Band | None":
+def band_of(slopes: Array, bends: Array) -> "BandedPrecision | None":
     """For the combinations of these forms; None if no order of the components is narrow."""
     linked = (bends != 0).any(axis=0)
     busy = linked.sum(axis=1) > 2 * _WIDEST + 1 if len(linked) > 130 else linked.mean(axis=1) > 0.45
@@ -38,10 +38,14 @@ def band_of(slopes: Array, bends: Array) -> "Band | None":
     graph = sparse.csr_array(linked[np.ix_(core, core)])
     core = core[sparse.csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)]
     width = int(np.max(np.subtract(*np.nonzero(linked[np.ix_(core, core)])), initial=0))
-    return Band(slopes, bends, core, np.flatnonzero(busy), width) if width <= _WIDEST else None
+    return (
+        BandedPrecision(slopes, bends, core, np.flatnonzero(busy), width)
+        if width <= _WIDEST
+        else None
+    )
 
 
-class Band:
+class BandedPrecision:
     """A = [[B, C], [Cᵀ, E]], where B is the band. Its Schur complement is S = E − CᵀB⁻¹C."""
 
     def __init__(self, slopes: Array, bends: Array, core: Any, border: Any, width: int) -> None:

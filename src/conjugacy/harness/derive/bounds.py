@@ -8,7 +8,7 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.density import Points
-from conjugacy.harness.derive.sections import Section, added
+from conjugacy.harness.derive.sections import DensitySection, added
 
 _DECADES = 10.0 ** np.array([-15, -12, -9, -6, -4, -2, -1, 0, 1, 2, 3, 4, 6, 9, 12, 15])
 
@@ -22,7 +22,7 @@ class Bounds:
     inside: Array  # a possible value; NaN if none was found
 
 
-def bounds_of(section: Section, settings: Points) -> Bounds:
+def bounds_of(section: DensitySection, settings: Points) -> Bounds:
     """Of each scalar unit, looking outwards from its value in the setting."""
     own = section.pack(settings)
     discrete = section.names[0] in section.density.discrete

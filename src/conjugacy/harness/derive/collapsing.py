@@ -18,7 +18,7 @@ from conjugacy.harness.derive.recognition import (
     recognise,
 )
 from conjugacy.harness.derive.reduced import Reduced
-from conjugacy.harness.derive.sections import Section
+from conjugacy.harness.derive.sections import DensitySection
 from conjugacy.harness.derive.stages import Stage
 from conjugacy.harness.names import require_known
 
@@ -51,7 +51,9 @@ class Collapsed(Reduced):
         result = Collapsed(model)
         for stage in self.stages:
             old = stage.section
-            section = Section(result if result.stages else model, old.names, old.event, old.effort)
+            section = DensitySection(
+                result if result.stages else model, old.names, old.event, old.effort
+            )
             again = Stage(Fitter(section, stage.fitter.family), stage.values)
             result = Collapsed(model, [*result.stages, again])
         return result
@@ -137,7 +139,7 @@ def normal_blocks(
     """Groups of these variables in which the log density is quadratic, larger variables first."""
 
     def quadratic(block: list[str]) -> bool:
-        return not not_quadratic(Section(density, block, (), effort), settings)
+        return not not_quadratic(DensitySection(density, block, (), effort), settings)
 
     def plain(name: str) -> bool:
         x = np.asarray(settings[name])

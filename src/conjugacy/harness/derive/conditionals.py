@@ -20,7 +20,7 @@ from conjugacy.harness.derive.recognition import (
     recognise,
 )
 from conjugacy.harness.derive.reduced import Reduced
-from conjugacy.harness.derive.sections import Section, Tied, added
+from conjugacy.harness.derive.sections import DensitySection, Tied, added
 from conjugacy.records import plain
 
 
@@ -134,7 +134,9 @@ class Conditional:
             return None
         ours, frame = self._found.fitter, tuple(part[:1] for part in self._found.fit.frame)
         other = _Function(ours.section.density, self.name, log_density)
-        fitter = Fitter(Section(other, [self.name], ours.section.event, Effort()), ours.family)
+        fitter = Fitter(
+            DensitySection(other, [self.name], ours.section.event, Effort()), ours.family
+        )
         setting = {self.name: np.asarray(self.at[self.name])[None]}
         try:
             with np.errstate(all="ignore"):
@@ -177,7 +179,7 @@ def conditional_of(density: Density, name: str, at: Mapping[str, Any] | None = N
 
 def conditional_at(density: Density, name: str, settings: Points) -> Conditional:
     """The family that holds at all these settings, with the numbers of the first."""
-    given, at = Section(density, [name], (), Effort()).given, take(settings, 0)
+    given, at = DensitySection(density, [name], (), Effort()).given, take(settings, 0)
     try:
         found = recognise(density, [name], settings, Effort())
     except OutOfReach as error:

@@ -18,7 +18,7 @@ from conjugacy.harness.derive.effort import (
 )
 from conjugacy.harness.derive.families import Family, Frame, NormalBlock, Parameters
 from conjugacy.harness.derive.labels import LabelTables
-from conjugacy.harness.derive.sections import Reading, Section, added, pieces
+from conjugacy.harness.derive.sections import DensitySection, Reading, added, pieces
 
 _MOST_PASSES = 7
 _TELLING_BLUR = 1e3  # in a frame more blurred than this, rounding may be why a fit fails
@@ -27,7 +27,7 @@ _FAR = 8.0  # in units of the nodes; out there, a model's own arithmetic may los
 
 
 @dataclass(frozen=True)
-class Fit:
+class FamilyFit:
     """Every array's first axis runs over the settings."""
 
     frame: Frame
@@ -44,10 +44,10 @@ class Fit:
     def arrays(self) -> list[Any]:
         return [*self.frame, *self.parameters.values(), self.log_mass, self.magnitude, self.fits]
 
-    def like(self, arrays: list[Any]) -> "Fit":
+    def like(self, arrays: list[Any]) -> "FamilyFit":
         n = len(self.frame)
         named = dict(zip(self.parameters, arrays[n:-3], strict=True))
-        return Fit(tuple(arrays[:n]), named, arrays[-3], arrays[-2], arrays[-1], self.odd)
+        return FamilyFit(tuple(arrays[:n]), named, arrays[-3], arrays[-2], arrays[-1], self.odd)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Term:
 class Fitter:
     """`settings` hold the section's own variables too, at values that are likely to be possible."""
 
-    def __init__(self, section: Section, family: Family) -> None:
+    def __init__(self, section: DensitySection, family: Family) -> None:
         self.section, self.family = section, family
         self._frame: Frame | None = None  # one that suited a recent setting, to start from
         self._tables = LabelTables(section)
@@ -95,7 +95,7 @@ class Fitter:
         size = self.section.size
         return size * (size if self.by_gradient else len(self.family.nodes) + 2)
 
-    def fit(self, settings: Points, bounds: Bounds | None = None) -> Fit:
+    def fit(self, settings: Points, bounds: Bounds | None = None) -> FamilyFit:
         """Fit, and move each setting's frame until it suits."""
         n = count(settings)
         if n > 16 and not self.family.bounded:
@@ -110,11 +110,11 @@ class Fitter:
             self._remember(fits[0])
         return gathered(fits)
 
-    def _remember(self, fit: Fit) -> None:
+    def _remember(self, fit: FamilyFit) -> None:
         if fit.proper[0] and not self.family.bounded:
             self._frame = tuple(part[:1] for part in fit.frame)
 
-    def _settled(self, settings: Points, bounds: Bounds | None) -> Fit:
+    def _settled(self, settings: Points, bounds: Bounds | None) -> FamilyFit:
         frame, empty = self._first_frame(settings, bounds)
         best, frame, suits = self._pass(settings, frame)
         left = np.flatnonzero(best.fits & ~suits)
@@ -149,7 +149,7 @@ class Fitter:
         own = self.section.pack(settings).astype(float)
         return self.family.first_frame(own, -np.inf, np.inf), []  # type: ignore[arg-type]
 
-    def _pass(self, settings: Points, frame: Frame) -> tuple[Fit, Frame, Any]:
+    def _pass(self, settings: Points, frame: Frame) -> tuple[FamilyFit, Frame, Any]:
         family, n = self.family, count(settings)
         terms = self.terms(settings, frame, trials=2)
         odd, fits = misfits(terms)
@@ -174,7 +174,7 @@ class Fitter:
             tuple(np.broadcast_to(part, (n, *part.shape[1:])) for part in f) for f in (frame, moved)
         )
         suits = np.broadcast_to(suits, masses.shape).all(axis=1)
-        return Fit(frame, p, log_mass, magnitude, fits, tuple(odd)), moved, suits
+        return FamilyFit(frame, p, log_mass, magnitude, fits, tuple(odd)), moved, suits
 
     def trials(self, frame: Frame, n: int) -> Array:
         return self.family.trials(frame, (n, self.section.units), np.random.default_rng(n))
@@ -241,7 +241,7 @@ def misfits(terms: Mapping[str, Term]) -> tuple[list[str], Any]:
     return odd, within(sum(t.residual for t in chosen), sum(t.tolerance for t in chosen))  # type: ignore[arg-type]
 
 
-def gathered(fits: list[Fit]) -> Fit:
+def gathered(fits: list[FamilyFit]) -> FamilyFit:
     if len(fits) == 1:
         return fits[0]
     columns = zip(*(fit.arrays() for fit in fits), strict=True)

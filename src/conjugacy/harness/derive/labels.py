@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from conjugacy.harness.density import Points, count, repeated, take
-from conjugacy.harness.derive.sections import Reading, Section, Tied
+from conjugacy.harness.derive.sections import DensitySection, Reading, Tied
 
 _FEWEST_LABELS = 16
 _LARGEST_TABLE = 2e7
@@ -31,7 +31,7 @@ class _Table:
 
 
 class LabelTables:
-    def __init__(self, section: Section) -> None:
+    def __init__(self, section: DensitySection) -> None:
         self.section = section
         density = section.density
         sizes = {n: math.prod(density.shapes[n]) for n in section.given if n in density.ranges}
@@ -103,7 +103,7 @@ class LabelTables:
         section, states, labels = self.section, self._states, self.labels
         x = np.broadcast_to(x, (len(states), x.shape[1], section.units, *section.event))
         uniform = np.repeat(states[:, None], labels, axis=1)
-        along = Section(section.density, [self.name], (), section.effort, section.factors)
+        along = DensitySection(section.density, [self.name], (), section.effort, section.factors)
         generic = dict(setting) | section.unpack(x[:1, -1])
         by_label = along.owners(generic, uniform[:1], uniform[None, 1:])
         each = repeated(take(setting, 0), len(states)) | along.unpack(uniform)

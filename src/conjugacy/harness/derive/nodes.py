@@ -26,7 +26,7 @@ _FOLDS = np.r_[0:4, 6:31:3, 40, 60, 90, 120].astype(
 
 
 @dataclass(frozen=True)
-class Axis:
+class LatticeAxis:
     """One scalar, mapped to the whole line by a log or a logit where it has bounds."""
 
     name: str
@@ -62,7 +62,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Nodes:
+class WeightedNodes:
     """Points with weights. Each later row of `weights` is a rule that is worse in one way.
 
     So whatever is computed from the first row has an error below its change under the others.
@@ -130,7 +130,7 @@ class Integral:
         self._seen |= {row.tobytes(): pair for row, *pair in zip(u, logp, noise, strict=True)}
         return special.logsumexp(logp, axis=1) + slope
 
-    def nodes(self, hints: Points | None = None) -> Nodes:
+    def nodes(self, hints: Points | None = None) -> WeightedNodes:
         """`hints` are points near which there may be mass."""
         u, volumes = np.zeros((1, 0)), np.zeros(1)
         classes, edge = np.zeros(1, int), np.zeros(1, bool)
@@ -160,7 +160,7 @@ class Integral:
         if not error < 1e-3 + 10 * rounding:
             raise OutOfReach("the density's tails are too long for the quadrature")
         log_mass = float(heights.max() + np.log(totals[0]))
-        found = Nodes(
+        found = WeightedNodes(
             take(points, kept), rules / totals[:, None], logp[kept], log_mass, error, rounding
         )
         self._require_fixed_bounds(found)
@@ -250,7 +250,7 @@ class Integral:
                 total += np.maximum(2 * away[:, i], np.minimum(-2 * away[:, i], 25))
         return np.minimum(total, 35)
 
-    def _require_fixed_bounds(self, nodes: Nodes) -> None:
+    def _require_fixed_bounds(self, nodes: WeightedNodes) -> None:
         """The bounds were found at one setting; there must be no mass past them at others."""
         rows = np.random.default_rng(0).choice(
             len(nodes.logp), 24, p=nodes.weights[0] ** 0.3 / (nodes.weights[0] ** 0.3).sum()
@@ -273,9 +273,9 @@ def _with(points: Points, name: str, index: int, x: Array) -> dict[str, Any]:
     return dict(points) | {name: values}
 
 
-def _axis(model: Density, name: str, index: int, settings: Points) -> Axis:
+def _axis(model: Density, name: str, index: int, settings: Points) -> LatticeAxis:
     if name in model.circular:
-        return Axis(name, index, -np.pi, np.pi)
+        return LatticeAxis(name, index, -np.pi, np.pi)
     first = take(settings, 0)
 
     def possible(x: Array) -> Any:
@@ -285,4 +285,4 @@ def _axis(model: Density, name: str, index: int, settings: Points) -> Axis:
     found = bounds_around(np.reshape(first[name], (1, -1))[:, [index]], possible)
     if np.isnan(found.low).any():
         raise OutOfReach(f"the possible values of {name} are not one interval")
-    return Axis(name, index, found.low.item(), found.high.item())
+    return LatticeAxis(name, index, found.low.item(), found.high.item())

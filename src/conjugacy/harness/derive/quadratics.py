@@ -13,9 +13,9 @@ import numpy as np
 
 from conjugacy.arrays import Array
 from conjugacy.harness.density import Points, count, take
-from conjugacy.harness.derive.banded import Band, Solved, band_of
+from conjugacy.harness.derive.banded import BandedPrecision, Solved, band_of
 from conjugacy.harness.derive.families import Frame, NormalBlock
-from conjugacy.harness.derive.fitting import Fit, Fitter
+from conjugacy.harness.derive.fitting import FamilyFit, Fitter
 
 _MOST_FORMS = 5  # for one factor
 _SPARE_PROBES = 3  # more than there are forms, so that the weights are confirmed
@@ -39,7 +39,7 @@ class Quadratics:
         self.given_up = False
         self._frame: Frame = ()
         self._forms: dict[str, list[Array]] = {f: [] for f in self.section.factors}
-        self._band: tuple[int, Band | None] = 0, None
+        self._band: tuple[int, BandedPrecision | None] = 0, None
 
     @cached_property
     def _probes(self) -> Array:
@@ -112,7 +112,7 @@ class Quadratics:
         diagonals = np.einsum("fii->fi", self.family.split(self._stacked)[1])
         return np.vecdot(np.abs(weights) @ np.abs(diagonals), squares)
 
-    def fit(self, settings: Points) -> Fit:
+    def fit(self, settings: Points) -> FamilyFit:
         found, n = self._weighed(settings), count(settings)
         self.section.effort.spend(n * self.family.size**2 * (1 + self.family.size / 300))
         fits = np.isfinite(found.weights).all(axis=1)
@@ -123,12 +123,12 @@ class Quadratics:
         magnitude = found.size + inflation * (4 + p["distance"][:, 0] ** 2)
         fits &= inflation < _WORST_INFLATION
         frame = tuple(np.broadcast_to(part, (n, *part.shape[1:])) for part in self._frame)
-        return Fit(
+        return FamilyFit(
             frame, p, np.where(fits[:, None], np.c_[mass, np.zeros(n)], np.nan), magnitude, fits
         )
 
     @property
-    def band(self) -> Band | None:
+    def band(self) -> BandedPrecision | None:
         """The forms as one band matrix with a border, if they are sparse enough."""
         if self.family.size >= _SMALLEST_BAND and self._band[0] != len(self._stacked):
             self._band = len(self._stacked), band_of(*self.family.split(self._stacked))

@@ -34,8 +34,8 @@ from conjugacy.harness.derive.families import (
     VonMises,
     Wishart,
 )
-from conjugacy.harness.derive.fitting import Fit, Fitter, Term, misfits
-from conjugacy.harness.derive.sections import Section, Tied, added
+from conjugacy.harness.derive.fitting import FamilyFit, Fitter, Term, misfits
+from conjugacy.harness.derive.sections import DensitySection, Tied, added
 
 _TRIALS = 48
 _LONGEST_ROW = 12  # of a matrix whose rows are separate normals
@@ -53,7 +53,7 @@ class Obstacle:
 @dataclass(frozen=True)
 class Recognised:
     fitter: Fitter
-    fit: Fit
+    fit: FamilyFit
     terms: dict[str, Term]
 
 
@@ -89,7 +89,7 @@ def recognise(
     obstacles: list[Obstacle] = []
     ties: list[Obstacle] = []
     for event, families in _candidates(density, names, settings):
-        section = Section(density, names, event, effort)
+        section = DensitySection(density, names, event, effort)
         settings = settings if section.given else take(settings, slice(1))
         bounds: Bounds | None = None
         try:
@@ -158,7 +158,7 @@ def is_covariance(x: Any) -> bool:
     return x.shape[-1] > 1 and np.allclose(x, x.mT, 1e-6, 0) and np.linalg.eigvalsh(x).min() > 0
 
 
-def not_quadratic(section: Section, settings: Points) -> list[str]:
+def not_quadratic(section: DensitySection, settings: Points) -> list[str]:
     """The factors that bend away from a parabola along one line; five evaluations show it."""
     own = section.pack(take(settings, slice(1)))
     step = np.maximum(np.abs(own), 1) * np.random.default_rng(0).normal(size=own.shape)
@@ -209,7 +209,7 @@ def _not_conjugate(factors: Sequence[str]) -> Obstacle:
     return Obstacle(text, tuple(factors))
 
 
-def _support_agrees(fitter: Fitter, settings: Points, fit: Fit) -> bool:
+def _support_agrees(fitter: Fitter, settings: Points, fit: FamilyFit) -> bool:
     """The density must vanish outside the family's support, and nothing else may restrict it."""
     section, family = fitter.section, fitter.family
     if family.outside:

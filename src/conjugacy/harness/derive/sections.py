@@ -39,7 +39,7 @@ class Reading:
     sizes: Array  # Σ|elements|, which sets the rounding error
 
 
-class Section:
+class DensitySection:
     """The variables in `names`, laid end to end and cut into units of the shape `event`."""
 
     def __init__(

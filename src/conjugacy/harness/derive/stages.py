@@ -11,7 +11,7 @@ from conjugacy.arrays import Array
 from conjugacy.harness.density import Points, count, repeated, take
 from conjugacy.harness.derive.effort import MOST_SCALARS, VALUES_AT_ONCE
 from conjugacy.harness.derive.families import NormalBlock
-from conjugacy.harness.derive.fitting import Fit, Fitter, gathered
+from conjugacy.harness.derive.fitting import FamilyFit, Fitter, gathered
 from conjugacy.harness.derive.quadratics import Quadratics
 from conjugacy.harness.derive.sections import pieces
 
@@ -72,10 +72,10 @@ class Stage:
         return self._quadratics if usable else None
 
     @cached_property
-    def _constant(self) -> Fit:
+    def _constant(self) -> FamilyFit:
         return self.fitter.fit(self._settings(repeated(self.values, 1)))
 
-    def fit(self, points: Points) -> Fit:
+    def fit(self, points: Points) -> FamilyFit:
         """The conditional of its variables at these values of those that remained."""
         if not self.section.given and count(points) == 1:
             return self._constant

@@ -140,7 +140,9 @@ def _through_components(question: Question, look: Look) -> Answer | None:
 def _unstable_by(question: Question, look: Look) -> float:
     typical = question.pool.typical
     toward = {name: values.mean(axis=0) for name, values in typical.items()}
-    jump = 10 * instability(question.statement, look.along, look.gap, toward)
+    jump = 10 * max(
+        instability(question.statement, look.along, look.gap, toward), look.law.rounding()
+    )
     return min(jump, 1e6 if look.remote else MOST_EXCUSED)
 
 

@@ -8,4 +8,4 @@ from .equations import Equation as Equation
 from .equations import Summand as Summand
 from .notation import LATEX as LATEX
 from .notation import TEXT as TEXT
-from .notation import Notation as Notation
+from .notation import Lettering as Lettering

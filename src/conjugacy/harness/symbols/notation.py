@@ -23,7 +23,7 @@ class Binding(IntEnum):
 type Printed = tuple[str, Binding]
 
 
-class Notation:
+class Lettering:
     """Plain text. `LATEX` differs only in the symbols below and in its few short methods."""
 
     minus, times, space, at, dots = "−", "·", " ", " @ ", "…"
@@ -271,7 +271,7 @@ def _is_short(value: float, digits: int = 6) -> bool:
     return math.isclose(value, float(f"{value:.{digits}g}"), rel_tol=1e-12)
 
 
-class _Latex(Notation):
+class _Latex(Lettering):
     minus, times, space, at, dots = "-", r" \cdot ", r"\;", r"\;", r"\ldots"
     sum, transposed, inverted = r"\Sigma", r"^{\top}", "^{-1}"
     kron, by = r" \otimes ", r"\;\mathrm{by}\;"
@@ -323,4 +323,4 @@ class _Latex(Notation):
         return above[0]
 
 
-TEXT, LATEX = Notation(), _Latex()
+TEXT, LATEX = Lettering(), _Latex()

@@ -126,7 +126,7 @@ class Family(ABC):
         return np.linalg.inv(design[1:] - design[0])
 
 
-class Univariate(Family):
+class ScalarFamily(Family):
     """A family of single numbers that SciPy has."""
 
     @abstractmethod

@@ -7,7 +7,7 @@ from scipy import special, stats
 
 from conjugacy.arrays import Array
 from conjugacy.distributions import Categorical
-from conjugacy.harness.derive.families.base import Family, Frame, Parameters, Univariate, ladder
+from conjugacy.harness.derive.families.base import Family, Frame, Parameters, ScalarFamily, ladder
 from conjugacy.harness.derive.families.frozen import StateTable
 
 
@@ -88,7 +88,7 @@ class Finite(Family):
         return StateTable(self.nodes, p["logits"], shape)
 
 
-class Poisson(Univariate):
+class Poisson(ScalarFamily):
     """x = minimum + t. Its second statistic, −log t!, must have the coefficient 1 in all."""
 
     name = "Poisson"

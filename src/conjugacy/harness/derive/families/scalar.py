@@ -9,7 +9,7 @@ from conjugacy.arrays import Array
 from conjugacy.harness.derive.families.base import (
     Frame,
     Parameters,
-    Univariate,
+    ScalarFamily,
     both_sides,
     ladder,
 )
@@ -28,7 +28,7 @@ def _log_ladder(shape: tuple[int, int], rng: np.random.Generator, farthest: floa
     return farthest * np.tanh(steps / farthest)
 
 
-class Normal(Univariate):
+class Normal(ScalarFamily):
     """x = centre + step·t. Steps are wide, since a parabola is best measured from far apart."""
 
     name = "Normal"
@@ -122,10 +122,10 @@ class TruncatedNormal(Normal):
         var = np.average((t - mean[..., None]) ** 2, axis=-1, weights=mass)
         return mode + p["sd"] * mean, p["sd"] ** 2 * var
 
-    log_density = Univariate.log_density
+    log_density = ScalarFamily.log_density
 
 
-class _Positive(Univariate):
+class _Positive(ScalarFamily):
     """xᵖ = scale·t, with the statistics log t and some of t and 1/t."""
 
     exponents: tuple[int, ...]
@@ -241,7 +241,7 @@ class GeneralisedInverseGaussian(_Positive):
         return 10 + scale * np.exp(up - here) + np.exp(down - here) / scale
 
 
-class LogNormal(Normal):
+class LogNormalFamily(Normal):
     """log x = centre + step·t. The natural parameters are those of log x."""
 
     name = "LogNormal"
@@ -272,10 +272,10 @@ class LogNormal(Normal):
     def component(self, p: Parameters) -> tuple[Any, tuple[Any, ...]]:
         return stats.lognorm, (p["sigma"], 0, np.exp(p["mu"]))
 
-    log_density = Univariate.log_density
+    log_density = ScalarFamily.log_density
 
 
-class Beta(Univariate):
+class Beta(ScalarFamily):
     name = "Beta"
     nodes = np.array([0.5, 0.125, 0.875])
     offsets = {"a": 1.0, "b": 1.0}  # noqa: RUF012
@@ -297,7 +297,7 @@ class Beta(Univariate):
         return stats.beta, (p["a"], p["b"])
 
 
-class Pareto(Univariate):
+class Pareto(ScalarFamily):
     """x = minimum·t."""
 
     name = "Pareto"
@@ -327,7 +327,7 @@ class Pareto(Univariate):
         return stats.pareto, (p["shape"], 0, p["minimum"])
 
 
-class VonMises(Univariate):
+class VonMises(ScalarFamily):
     """The natural parameters are κ·cos μ and κ·sin μ."""
 
     name = "VonMises"
@@ -366,7 +366,7 @@ SCALAR_FAMILIES = (
     InverseGamma(),
     GeneralisedInverseGaussian(),
     InverseGamma(2),
-    LogNormal(),
+    LogNormalFamily(),
     TruncatedNormal(),
     Pareto(),
     Gamma(2),

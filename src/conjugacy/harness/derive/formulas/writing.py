@@ -17,7 +17,7 @@ from conjugacy.harness.symbols import (
     ConditionalFormula,
     Equation,
     Expr,
-    Notation,
+    Lettering,
     Summand,
     algebra,
     matrices,
@@ -77,7 +77,7 @@ def formula_of(
         bounds = {name: writer.bound(name) for name in _BOUNDS if name in found.parameters}
     terms = [*(t for each in sums.values() for t in each), *(end for end, _ in bounds.values())]
     names = {part.name for term in terms for part in term.expression.walk()}
-    layout = _Layout(found, frozenset(names))
+    layout = _Equations(found, frozenset(names))
     equations = (
         *(layout.equation(parameter, each, each) for parameter, each in sums.items()),
         *layout.usual(),
@@ -111,11 +111,11 @@ def _notes(
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Equations:
     found: Conditional
     taken: frozenset[str | None]  # the model's names, from which a prime sets a parameter apart
 
-    def symbol(self, parameter: str, notation: Notation) -> str:
+    def symbol(self, parameter: str, notation: Lettering) -> str:
         if parameter == "logits":
             return notation.applied("log P", notation.name(self.found.name))
         word = notation.word(parameter)
@@ -133,7 +133,7 @@ class _Layout:
     def equation(
         self, parameter: str, terms: Sequence[Written], sources: Sequence[Written]
     ) -> Equation:
-        def pieces(notation: Notation) -> list[str]:
+        def pieces(notation: Lettering) -> list[str]:
             shown = [piece for term in terms for piece in _pieces(term, notation)] or ["0"]
             shown += [notation.word("constant")] * (parameter == "logits")
             return [
@@ -147,7 +147,7 @@ class _Layout:
         return Equation(parameter, " ".join(pieces(TEXT)), latex, tuple(map(_summand, sources)))
 
 
-def _pieces(term: Written, notation: Notation) -> list[str]:
+def _pieces(term: Written, notation: Lettering) -> list[str]:
     if term.is_symbolic:
         return [notation(part) for part in algebra.terms(term.expression)]
     return [notation.bracketed(notation(term.expression), "⟨⟩")]

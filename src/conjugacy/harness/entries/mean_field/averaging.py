@@ -58,7 +58,7 @@ class Cubature:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Expectation:
     value: Array
     error: Array  # it is farther off than this less than once in 10,000
     exact: bool
@@ -103,7 +103,7 @@ class Averager:
                 return factor, found
         return None
 
-    def estimate(self, quantity: Quantity, values: int) -> Estimate:
+    def estimate(self, quantity: Quantity, values: int) -> Expectation:
         """`values` is how many the quantity hands to a cubature, which sets its cost."""
         affordable = _MOST_CELLS // (values * self._cells)
         for make in self._exact_schemes():
@@ -113,7 +113,7 @@ class Averager:
             rounding = 100 * self.density.epsilon * (1 + size)
             apart = np.where(np.isfinite(a) | np.isfinite(b), np.abs(a - b), 0)
             if (apart <= np.nan_to_num(rounding + 1e-9 * (1 + np.abs(a)), nan=0, posinf=0)).all():
-                return Estimate((a + b) / 2, 5 * apart + rounding, True, first)
+                return Expectation((a + b) / 2, 5 * apart + rounding, True, first)
         nodes = count(self._cubature(self._one_point(), np.ones(1), self._site_rule()).points)
         n = next((n for n in _DRAWS if 4 * _TRIES * n * nodes <= affordable), _DRAWS[-1])
         if _TRIES * n * nodes > affordable:
@@ -123,7 +123,9 @@ class Averager:
         limit = -special.stdtrit(_TRIES - 1, _ALPHA / tries[0].size / 2)
         error = 1.2 * limit * tries.std(axis=0, ddof=1) / np.sqrt(_TRIES)
         unseen = any(factor.law.discrete for factor in self._drawn(self._site_rule()))
-        return Estimate(tries.mean(axis=0), error + max(1e-9, _UNSEEN_STATE * unseen), False, last)
+        return Expectation(
+            tries.mean(axis=0), error + max(1e-9, _UNSEEN_STATE * unseen), False, last
+        )
 
     def _exact_schemes(self) -> Iterator[Callable[[], Cubature | None]]:
         """The cheapest first."""

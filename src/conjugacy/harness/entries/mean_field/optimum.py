@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from conjugacy.arrays import Array
-from conjugacy.harness.entries.mean_field.averaging import Averager, Cubature, Estimate
+from conjugacy.harness.entries.mean_field.averaging import Averager, Cubature, Expectation
 from conjugacy.harness.entries.mean_field.factor import Factor
 from conjugacy.harness.entries.sites import Owners
 
@@ -25,7 +25,7 @@ class FactorAndOptimum:
     factor: Factor
     probes: Any
     claimed: Array
-    estimates: Mapping[str, Estimate]  # of each of the model's terms that reads the variable
+    estimates: Mapping[str, Expectation]  # of each of the model's terms that reads the variable
 
     @cached_property
     def optimum(self) -> Array:

@@ -25,7 +25,7 @@ _FEWEST_DISTINCT = 3
 
 
 @dataclass(frozen=True)
-class Term:
+class RatioTerm:
     words: str
     short: str
     values: Array  # at each move
@@ -58,7 +58,7 @@ def _accounts_for(moves: Moves, gap: Any) -> bool:
     return distinct >= _FEWEST_DISTINCT and bool(fits.all())
 
 
-def _cause(found: list[list[tuple[Term, int]]]) -> Finding:
+def _cause(found: list[list[tuple[RatioTerm, int]]]) -> Finding:
     """Several causes may give the same numbers; the likeliest comes first."""
     said = [" and ".join(_SLIPS[k][0].format(term.words) for term, k in c) for c in found[:3]]
     text = f"the ratio {said[0]}"
@@ -68,13 +68,13 @@ def _cause(found: list[list[tuple[Term, int]]]) -> Finding:
     return Finding("dropped term", text, found[0][0][0].factor, relation=relation)
 
 
-def _terms(moves: Moves, place: Place) -> Iterator[Term]:
+def _terms(moves: Moves, place: Place) -> Iterator[RatioTerm]:
     density, name = place.density, place.name
 
     def change(before: Any, after: Any) -> Array:
         return (after - before).reshape(len(after), -1).sum(axis=1)
 
-    yield Term(
+    yield RatioTerm(
         "the Hastings term q(current | proposed) / q(proposed | current)",
         "Hastings term",
         moves.hastings,
@@ -90,7 +90,7 @@ def _terms(moves: Moves, place: Place) -> Iterator[Term]:
             if factor in density.shapes or short != "term"
             else f"the term '{factor}'"
         )
-        yield Term(words, short, change(before[factor], after[factor]), factor)
+        yield RatioTerm(words, short, change(before[factor], after[factor]), factor)
     if name in density.discrete:
         return
     x, new = moves.current[name], moves.proposed[name]
@@ -98,9 +98,9 @@ def _terms(moves: Moves, place: Place) -> Iterator[Term]:
     for scale, log_slope in scales.items():
         if np.isfinite(log_slope(x)).all():
             values = change(log_slope(x), log_slope(new))
-            yield Term(f"the Jacobian of a move on the {scale} scale", "Jacobian", values)
+            yield RatioTerm(f"the Jacobian of a move on the {scale} scale", "Jacobian", values)
     if (x < 0).any() or name.startswith("log"):
-        yield Term(f"the Jacobian exp({name})", "Jacobian", change(x, new))
+        yield RatioTerm(f"the Jacobian exp({name})", "Jacobian", change(x, new))
 
 
 def _example(moves: Moves, i: int, name: str, given: Collection[str]) -> Finding:

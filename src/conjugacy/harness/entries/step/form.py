@@ -17,7 +17,7 @@ from conjugacy.harness.entries.protocol import Claimed, Form, Place
 from conjugacy.harness.entries.step.causes import impossible
 from conjugacy.harness.entries.step.conditional import Along, Impossible
 from conjugacy.harness.entries.step.references import Reference, reference_for
-from conjugacy.harness.entries.step.trial import Trial
+from conjugacy.harness.entries.step.trial import StepTrial
 from conjugacy.harness.judgement import Judgement
 from conjugacy.progress import progress
 
@@ -86,7 +86,7 @@ class StepEntry(Claimed):
                     update(min(99, 100 * done // planned))
 
             try:
-                trial = Trial(self._references(inquiry, on_call, rng), rng)
+                trial = StepTrial(self._references(inquiry, on_call, rng), rng)
                 planned = trial.planned_calls()
                 return trial.judge(planned)
             except Impossible as error:

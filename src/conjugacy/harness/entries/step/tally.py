@@ -18,7 +18,7 @@ _ALPHA_ONE_SETTING = 0.02
 
 
 @dataclass(frozen=True)
-class Tally:
+class StepTally:
     """Sums over the pairs of d = f(after) − f(before), for each feature f of one family."""
 
     total: Array  # Σd
@@ -34,8 +34,8 @@ class Tally:
         allowance = self.largest * np.abs(self.total) / 3
         return self.total / np.sqrt(self.variance + allowance + 1e-12)
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "StepTally") -> "StepTally":
+        return StepTally(
             self.total + other.total,
             self.variance + other.variance,
             np.maximum(self.largest, other.largest),
@@ -45,7 +45,7 @@ class Tally:
         )
 
 
-def tally(features: Features, pairs: Pairs) -> dict[str, Tally]:
+def tally(features: Features, pairs: Pairs) -> dict[str, StepTally]:
     copies, n = pairs.before.shape[:2]
     earlier = features(pairs.before.reshape(copies * n, *pairs.after.shape[1:]))
     tallies = {}
@@ -56,7 +56,9 @@ def tally(features: Features, pairs: Pairs) -> dict[str, Tally]:
         response = spread if copies > 1 else variance / 2
         if copies > 1:  # the sum is then lopsided, and a step that skips a rare state looks steady
             variance = np.maximum(variance, spread * (1 + 1 / copies))
-        tallies[family] = Tally(d.sum(axis=0), variance, np.abs(d).max(axis=0), response, spread, n)
+        tallies[family] = StepTally(
+            d.sum(axis=0), variance, np.abs(d).max(axis=0), response, spread, n
+        )
     return tallies
 
 
@@ -74,11 +76,11 @@ class Suspect:
 class Round:
     """The tallies of one batch of draws at every setting."""
 
-    def __init__(self, each: Sequence[Mapping[str, Tally]]) -> None:
+    def __init__(self, each: Sequence[Mapping[str, StepTally]]) -> None:
         self.each = each
         self.pooled = {f: sum((one[f] for one in each[1:]), each[0][f]) for f in each[0]}
 
-    def of(self, family: str, setting: int | None) -> Tally:
+    def of(self, family: str, setting: int | None) -> StepTally:
         return (self.pooled if setting is None else self.each[setting])[family]
 
     def limit(self, family: str, setting: int | None = None) -> float:

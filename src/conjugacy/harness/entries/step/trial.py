@@ -24,7 +24,7 @@ _LOPSIDED = 0.04
 _MOST_LONGER = 5  # for a step that moves little
 
 
-class Trial:
+class StepTrial:
     def __init__(self, references: Sequence[Reference], rng: np.random.Generator) -> None:
         self.references, self.rng = references, rng
         self.along = references[0].along
