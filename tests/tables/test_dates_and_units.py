@@ -152,3 +152,56 @@ def test_a_column_in_one_unit_is_numbers(column, cells, separator):
 def test_mixed_or_doubtful_cells_are_refused(column, cells, message):
     with pytest.raises(InputError, match=message):
         read(column(cells))
+
+
+@pytest.mark.parametrize(
+    ("mark", "cells"),
+    [(",", ['"(1,200.50)"', "3.25", "(7)"]), (";", ["1.200,50-", "3,25", "7-"])],
+)
+def test_an_accounts_negative_numbers_are_read_with_a_note(saved, mark, cells):
+    rows = [f"{cell}{mark}{y}" for cell, y in zip(cells, [1, 9, 4], strict=True)]
+    design = tables.design(saved("\n".join([f"x{mark}y", *rows])), "y ~ x")
+    assert design.X[:, 1].tolist() == [-1200.5, 3.25, -7]
+    assert "is read as negative" in design.origin.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,y\n-2,1\n(3),5\n4,2\n", "not a number"),
+        ("x;y\n2;1\n(3.250);5\n4;2\n", "--decimal point"),
+    ],
+)
+def test_brackets_that_read_in_two_ways_are_refused(saved, text, cause):
+    with pytest.raises(InputError, match=f"row 3.*{cause}"):
+        tables.design(saved(text), "y ~ x")
+
+
+BODY = [["a", 1.5, 2], ["b", 2.5, 7], ["a", 4, 3], ["b", 9, 4]]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    "units",
+    [
+        ["", "kg", "m2"],
+        ["name", "1/s", "[%]"],
+        ["", "", "cm"],
+        ["", "-", "-"],
+        ["(1)", "(2)", "(3)"],
+    ],
+)
+def test_a_row_of_units_belongs_to_the_header(tmp_path, units, suffix):
+    frame, path = pd.DataFrame([units, *BODY], columns=["g", "x", "y"]), tmp_path / f"t.{suffix}"
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
+    design = tables.design(path, "y ~ g + x")
+    assert design.y.tolist() == [2, 7, 3, 4]
+    assert design.numbers.tolist() == [3, 4, 5, 6]
+    assert "Row 2" in design.origin.notes[0]
+
+
+@pytest.mark.parametrize("row", ["a,few,many", ",two,3", ",,seven", "c,,n.d.", ",2kg,<1"])
+def test_a_first_row_with_slips_is_no_row_of_units(saved, row):
+    text = "\n".join(["g,x,y", row, *(",".join(map(str, cells)) for cells in BODY)])
+    with pytest.raises(InputError, match="row 2"):
+        tables.design(saved(text), "y ~ g + x")

@@ -24,6 +24,7 @@ from conjugacy.tables.reading.numbers import (
     floats,
     to_numbers,
     why_not_a_number,
+    with_minus_signs,
 )
 from conjugacy.tables.reading.source import RowNumbers, Source
 from conjugacy.tables.reading.summary_rows import is_summary_label
@@ -156,6 +157,12 @@ class Column:
         if self.kind is None and (kind := self._kind_of(cells)) != "numbers":
             self.kind = kind
             return self.read(cells, rows)
+        if (signed := with_minus_signs(cells)) is not None:
+            numbers = self._parse(signed, rows)
+            self.note = (
+                f"In column {self.name!r}, {tidy(cells[stray].as_py())} is read as negative."
+            )
+            return numbers
         text = tidy(cells[stray].as_py())
         cause = _as_summary(text, "number") or why_not_a_number(text, self.notation)
         if self.kind is None and "decimal" not in cause:

@@ -17,6 +17,7 @@ import pyarrow.csv
 from conjugacy.errors import InputError
 from conjugacy.tables.reading.header import HEADER_WITHIN_ROWS, header_row, held
 from conjugacy.tables.reading.source import Batch, Opener, Source, from_cells
+from conjugacy.tables.reading.units_row import units_note
 
 BLOCK_CHARACTERS = 1 << 23
 _HEAD_BYTES = 1 << 24
@@ -33,6 +34,7 @@ class _Layout:
     rows_above: int  # up to and including the header
     width: int  # of a usual row, which may end in empty cells
     score: tuple[int, ...]
+    notes: tuple[str, ...] = ()
 
 
 def open_delimited(
@@ -61,7 +63,8 @@ def open_delimited(
                 first += count
 
     rows = size * len(head) // sum(map(len, head))
-    return Source(name, layout.header[: layout.named], read, rows, separator=layout.separator)
+    header = layout.header[: layout.named]
+    return Source(name, header, read, rows, separator=layout.separator, notes=layout.notes)
 
 
 def _encoding(opener: Opener, name: str) -> str:
@@ -98,7 +101,8 @@ def _layout(head: list[str], mark: str, wanted: Collection[str]) -> _Layout:
         header = ["", *header]
     named = max((place for place, cell in enumerate(header, 1) if cell.strip()), default=1)
     score = (held(header, wanted), named > 1 and mark != " ", width == len(header), named)
-    return _Layout(mark, header, named, index + 1, max(width, named), score)
+    notes = (note,) if (note := units_note(rows, index)) else ()
+    return _Layout(mark, header, named, index + 1 + len(notes), max(width, named), score, notes)
 
 
 def _has_row_names(body: list[list[str]], header: list[str], mark: str, line: str) -> bool:

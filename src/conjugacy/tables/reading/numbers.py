@@ -19,7 +19,8 @@ _MISSING_NUMBERS = sorted(MISSING | {"None", "none", "na", "Na", "NAN"})
 _PADDING = PADDING + '"'
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPACED = r"^[+-]?\d{1,3}([ \xa0\x{202f}\x{2009}'’]\d{3})+([.,]\d*)?$"
-TWO_READINGS = r"^\s*[+−-]?[1-9]\d{0,2}[.,]\d{3}\s*$"
+_IN_ACCOUNTS = r"^(?:\(DIGITS\)|DIGITS-)$".replace("DIGITS", r"([.,]?\d[\d.,'’ \xa0\x{202f}]*)")
+TWO_READINGS = r"^\s*[(+−-]?[1-9]\d{0,2}[.,]\d{3}[)-]?\s*$"
 _FRACTIONAL = re.compile(r"[+−-]?(?:[\d\s]*|[\d.]+(?=,)|[\d,]+(?=\.))([.,])\d+([eE][+-]?\d+)?")
 
 
@@ -42,7 +43,7 @@ def two_readings(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark in most of the cells that have but one reading, if there are any."""
-    matches = (_FRACTIONAL.fullmatch(cell.strip(_PADDING)) for cell in cells)
+    matches = (_FRACTIONAL.fullmatch(cell.strip(_PADDING + "()-")) for cell in cells)
     marks = Counter(match[1] for match in matches if match and not two_readings(match[0]))
     return max(".,", key=marks.__getitem__) if marks else None
 
@@ -67,6 +68,18 @@ def to_numbers(cells: Any, notation: Notation) -> tuple[Array, int | None]:
     good = pc.match_substring_regex(plain, _NUMBER, ignore_case=True)
     stray = pc.index(good, False).as_py()
     return floats(pc.if_else(good, plain, None)), None if stray < 0 else stray
+
+
+def with_minus_signs(cells: Any) -> Any | None:
+    """The cells with -5 for an account's (5) or 5-.
+
+    None if there are no such cells, or if ordinary minus signs show that they mean something else.
+    """
+    cells = pc.utf8_trim(cells, _PADDING)
+    found = pc.any(pc.match_substring_regex(cells, _IN_ACCOUNTS)).as_py()
+    if not found or pc.any(pc.match_substring_regex(cells, r"^[−-]\.?\d")).as_py():
+        return None
+    return pc.replace_substring_regex(cells, _IN_ACCOUNTS, r"-\1\2")
 
 
 def floats(array: Any) -> Array:

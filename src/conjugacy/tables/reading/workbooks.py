@@ -9,6 +9,7 @@ from conjugacy.tables.quoting import listed
 from conjugacy.tables.reading.file import File
 from conjugacy.tables.reading.header import HEADER_WITHIN_ROWS, header_row, held
 from conjugacy.tables.reading.source import Opener, Source, from_cells
+from conjugacy.tables.reading.units_row import units_note
 
 
 def open_workbook(opener: Opener, name: str, wanted: Collection[str], file: File) -> Source:
@@ -25,14 +26,16 @@ def open_workbook(opener: Opener, name: str, wanted: Collection[str], file: File
     except CalamineError as error:
         raise InputError(f"Cannot read {name} as a workbook: {error}.") from None
     index = header_row(rows, wanted)
-    batch = from_cells(rows[index + 1 :], len(rows[index]), index + 2)
+    units = units_note(rows, index)
+    above = index + 1 + bool(units)
+    batch = from_cells(rows[above:], len(rows[index]), above + 1)
     note = (
         f"Several sheets of {name} have these columns. {title!r} was read, and not "
         f"{listed(rivals)}; --sheet chooses another."
     )
     if len(book.sheet_names) > 1:
         name = f"{name} (sheet {title})"
-    notes = (note,) if rivals else ()
+    notes = tuple(filter(None, [note if rivals else None, units]))
     return Source(name, rows[index], lambda positions: iter([batch]), len(rows), notes=notes)
 
 
