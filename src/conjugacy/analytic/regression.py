@@ -206,6 +206,11 @@ class Regression(ABC):
         return self._inputs.names
 
     @property
+    def by_position(self) -> bool:
+        """Whether this prior lists numbers for columns that it does not name."""
+        return False
+
+    @property
     def responses(self) -> Labels:
         """The labels of y's columns, if there are several."""
         return self._outputs.names

@@ -77,3 +77,18 @@ def test_other_regressions_are_given_as_priors(frame):
     assert process.summary().empty and len(process.predict(frame[:2])) == 2
     with pytest.raises(InputError, match="A regression takes no trials"):
         conjugacy.fit(frame, "z ~ x", trials="n")
+
+
+@pytest.mark.parametrize(
+    ("response", "prior"),
+    [
+        ("y", lambda sd: analytic.KnownNoiseRegression(noise_sd=1, prior_sd=sd)),
+        ("g", lambda sd: analytic.LogisticRegression(prior_sd=sd)),
+    ],
+)
+def test_a_listed_prior_is_refused_where_the_terms_were_reordered(frame, response, prior):
+    with pytest.raises(InputError, match="not in the order that the formula was typed"):
+        conjugacy.fit(frame, f"{response} ~ x:n + z", prior([10, 0.001, 5]))
+    typed = conjugacy.fit(frame, f"{response} ~ z + x:n", prior([10, 5, 0.001]))
+    named = conjugacy.fit(frame, f"{response} ~ x:n + z", prior({"x:n": 0.001, "z": 5, ...: 10}))
+    assert_allclose(named.summary(), typed.summary())

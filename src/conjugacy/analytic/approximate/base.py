@@ -49,6 +49,12 @@ class Approximation(Regression):
         return sd
 
     @property
+    def by_position(self) -> bool:
+        """Whether this prior lists numbers for columns that it does not name."""
+        stated = self._stated_sd
+        return stated is not None and stated.values.ndim > 0 and not stated.is_named
+
+    @property
     def prior_sd(self) -> Array | None:
         """The prior's sd: one number, or one for each column."""
         return None if self._prior_sd is None else self._prior_sd.copy()

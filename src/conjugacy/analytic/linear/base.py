@@ -73,6 +73,11 @@ class LinearRegression(Regression):
         """The columns that the prior mentions by name, while it has yet to meet any data."""
         return self._stated.names if self._stated else ()
 
+    @property
+    def by_position(self) -> bool:
+        """Whether this prior lists numbers for columns that it does not name."""
+        return self.prior.columns is not None and not (self.names or self.named_columns)
+
     def _update(self, X: Array, y: Array, weights: ArrayLike | None) -> Self:
         return self._absorb(summarise(X, y, weights))
 

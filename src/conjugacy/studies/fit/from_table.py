@@ -10,6 +10,7 @@ from conjugacy import analytic, catalog, tables
 from conjugacy.analytic import Regression
 from conjugacy.analytic.closed_form import ClosedForm
 from conjugacy.errors import InputError
+from conjugacy.labels import listed
 from conjugacy.studies.fit.fitting import Fit, summarised
 from conjugacy.studies.fit.pairs import PairFit, fit_pair
 
@@ -114,6 +115,7 @@ def _regression(
                 analytic.MultiResponseRegression() if several else analytic.UnknownNoiseRegression()
             )
             words = f"{prior.words}, under the reference prior"
+        _require_known_order(prior, design)
         linear = cast("LinearRegression", prior)
         posterior: Regression = linear.absorb(summary, **_labels(design))
     else:
@@ -121,8 +123,18 @@ def _regression(
             data, formula, weights=weights, binary=prior.binary, every_row=every_row
         )
         design = design if prior.has_coefficients else design.as_inputs()
+        _require_known_order(prior, design)
         posterior = prior.update(design.X, design.y, weights=design.weights, **_labels(design))
     return replace(Fit.of(posterior, design, prior=str(words), level=level, seed=seed), kept=kept)
+
+
+def _require_known_order(prior: Regression, design: tables.Design) -> None:
+    if prior.by_position and not design.in_typed_order:
+        raise InputError(
+            f"The prior is a list, but the coefficients ({listed(design.names)}) are not in the "
+            "order that the formula was typed in. Give its numbers by name, as in "
+            f"{{{design.names[-1]!r}: 10, ...: 100}}, where ... stands for the others."
+        )
 
 
 def _labels(design: tables.Design) -> dict[str, tuple[str, ...]]:
