@@ -180,3 +180,15 @@ def test_a_normal_predictive_gets_no_advice_about_a_t():
 def test_an_explanation_that_breaks_leaves_the_verdict(model, monkeypatch):
     monkeypatch.setattr("conjugacy.harness.explain.mismatch.conditional_of", None)
     assert check(model, {"rate": stats.gamma(20, scale=1 / 6)}, sample=False).verdict == "fail"
+
+
+def test_a_covariance_that_should_be_zero_is_not_given_as_round_off():
+    root = np.array([[2.0, 0.3, 0], [0.3, 1.1, 0], [0, 0, 0.7]])
+    with pm.Model() as model:
+        pm.MvNormal("w", np.zeros(3), cov=root)
+    wrong = root + 0.2 * np.array([[0, 0, 1], [0, 0, 0], [1, 0, 0]])
+    claim = {"w": stats.multivariate_normal(np.zeros(3), wrong)}
+    text = str(check(model, claim, sample=False, seed=1))
+    assert "is 0.2, should be 0" in text
+    assert "e-1" not in text
+    assert "by a factor" not in text

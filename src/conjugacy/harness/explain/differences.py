@@ -92,15 +92,16 @@ def _array(
 ) -> Finding:
     claimed, right = pairing.claimed[name], pairing.right[name]
     at = np.unravel_index(np.argmax(pairing.size(name)), off.shape)
-    worst = worded(_part(name, at, labels), claimed[at], right[at], None)
+    tidied = [np.where(np.abs(a) < 1e-12 * np.abs(a).max(), 0, a) for a in (claimed, right)]
+    pair = [a[at] for a in tidied]  # without the round-off that stands for a zero
+    if pair[0] == pair[1]:
+        pair = [claimed[at], right[at]]
+    worst = worded(_part(name, at, labels), pair[0], pair[1], None)
     if claimed.size <= 4:
         digits = int(
             np.clip(2 - np.log10(np.abs(claimed - right).max() / np.abs(right).max()), 6, 15)
         )
-        shown = [
-            number(np.where(np.abs(a) < 1e-12 * np.abs(a).max(), 0, a), digits)
-            for a in (claimed, right)
-        ]
+        shown = [number(a, digits) for a in tidied]
         text = f"{name} is {shown[0]}, should be {shown[1]}"
     else:
         text = f"{name} is off in {off.sum()} of {off.size} places; the worst: {worst.text}"

@@ -126,6 +126,7 @@ def _named(text: str, kind: str, value: float) -> Relation:
 def _size(claimed: float, right: float) -> str:
     ratio, side = claimed / right, "large" if claimed > right else "small"
     if ratio > 2 or 0 < ratio < 0.5:
+        side = side if right > 0 else "far below zero" if ratio > 1 else "close to zero"
         return f"too {side} by a factor of {max(ratio, 1 / ratio):.3g}"
     if claimed > 0 and right > 0:
         return f"{100 * abs(ratio - 1):.2g}% too {side}"
