@@ -81,7 +81,7 @@ def successes_and_failures(y: ArrayLike, trials: ArrayLike, name: str) -> Array:
     successes = whole(scalars(y), "y")
     n = per_row(whole(trials, name), name, successes)
     require_each(successes <= n, successes, "y", f"be at most its {name}", "Are the two swapped?")
-    return np.column_stack([successes, n - successes])
+    return np.stack([successes, n - successes]).T  # by column, which sums much faster
 
 
 def centre(y: Array, mean: Array | float) -> tuple[Array, Array, Array]:

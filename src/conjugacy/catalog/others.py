@@ -125,6 +125,7 @@ PAIRS = (
         table=replace(
             FLAT,
             variable="marked",
+            independent=False,
             meaning="marked is the number of marked items in the population.",
             known={"population": 0},
         ),

@@ -47,6 +47,7 @@ class TableUse:
         chain: From a posterior, the claim about all its variables, if there are several.
         ordered: Whether one group's parameter can be larger than another's. An angle cannot.
         consecutive: Whether each row depends on the one before it, so that none may be dropped.
+        independent: Whether the rows are independent, given the parameters.
 
     Example:
         >>> from conjugacy import catalog
@@ -65,6 +66,15 @@ class TableUse:
     chain: Callable[[Any], Mapping[str, Any]] | None = None
     ordered: bool = True
     consecutive: bool = False
+    independent: bool = True
+
+    def links(self, posterior: Any) -> Mapping[str, Any]:
+        """The distribution of each of its variables, given those before it.
+
+        Args:
+            posterior: One of this pair's closed forms.
+        """
+        return self.chain(posterior) if self.chain else {self.variable: posterior.distribution()}
 
 
 def least(averages: Array) -> Array:

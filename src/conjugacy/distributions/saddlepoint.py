@@ -12,10 +12,15 @@ from scipy.special import gammaln, rel_entr, xlogy
 from conjugacy.arrays import Array
 
 _SERIES_FROM = 25.0  # from here up, the first term left out of Stirling's series is below 3e-16
+_TABLE_FROM = 1_000  # values
 
 
 def _stirling(x: Array) -> Array:
     """log x! − (x log x − x)."""
+    if np.size(x) > _TABLE_FROM and 0 <= x.min() <= x.max() < x.size / 4:
+        counts = x.astype(np.intp)
+        if (counts == x).all():  # many small counts, so each value is worked out once
+            return _stirling(np.arange(counts.max() + 1.0))[counts]
     small, large = np.minimum(x, _SERIES_FROM), np.maximum(x, _SERIES_FROM)
     direct = gammaln(small + 1) - xlogy(small, small) + small
     u = (1 / large) ** 2
@@ -32,7 +37,7 @@ def log_poisson(count: ArrayLike, mean: ArrayLike) -> Array:
 def log_multinomial(counts: Array, p: Array) -> Array:
     """log(n! Π pₖ^xₖ / xₖ!) over the last axis: Poisson counts, given their total n."""
     n = counts.sum(-1)
-    return log_poisson(counts, n[..., None] * p).sum(-1) + _stirling(n)
+    return np.einsum("...k->...", log_poisson(counts, n[..., None] * p)) + _stirling(n)
 
 
 def log_dirichlet_multinomial(counts: Array, concentration: Array) -> Array:

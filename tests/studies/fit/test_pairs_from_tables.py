@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import conjugacy
 from conjugacy import InputError, analytic, catalog
@@ -206,3 +206,43 @@ def test_what_cannot_be_fitted_is_refused(changes, formula, options, message):
 def test_a_chain_is_not_spliced_across_a_missing_state():
     with pytest.raises(InputError, match="row 3: a value is missing"):
         conjugacy.fit({"sky": ["sun", "rain", None, "sun"]}, "sky ~ 1", model="markov")
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_the_draws_give_each_row_its_likelihood(name):
+    problem, frame, arguments = as_table(name, rows=40)
+    use = catalog.PAIRS[name].table
+    tree = conjugacy.fit(frame, **arguments | {"prior": problem.prior}, seed=1).idata
+    if use.response not in ("number", "binary") or name == "hypergeometric":
+        assert "log_likelihood" not in tree
+        return
+    # E[p(y | θ)] under the posterior is the predictive probability of a second such row.
+    likelihoods = np.exp(tree["log_likelihood"]["y"].sel(row=3).values)
+    options = {role: frame[role].to_numpy() for role in problem.options}
+    y, own = frame["y0"].to_numpy(), frame["g"].to_numpy() == "b"
+    before = problem.prior.update(y[own], **{role: v[own] for role, v in options.items()})
+    after = before.update(y[2:3], **{role: v[2:3] for role, v in options.items()})
+    error = likelihoods.std() / np.sqrt(likelihoods.size)
+    assert abs(likelihoods.mean() - np.exp(after.log_evidence - before.log_evidence)) < 4 * error
+
+
+def test_the_log_likelihood_is_the_binomial_one_and_loo_takes_it():
+    import arviz as az
+
+    table = {"arm": list("BABAB"), "won": [3, 9, 0, 4, 3], "shown": [20, 31, 7, 25, 20]}
+    tree = conjugacy.fit(table, "won ~ arm", model="binomial", trials="shown", seed=1).idata
+    p = tree["posterior"]["p"].sel(group=table["arm"]).values
+    assert_allclose(
+        tree["log_likelihood"]["y"], stats.binom.logpmf(table["won"], table["shown"], p)
+    )
+    assert np.isfinite(az.loo(tree).elpd)
+
+
+def test_the_evidence_of_many_small_counts_is_the_textbook_one():
+    rng = np.random.default_rng(3)
+    shown = rng.integers(1, 90, 5_000)
+    won = rng.binomial(shown, 0.2)
+    fit = conjugacy.fit({"y": won, "n": shown}, "y ~ 1", model="binomial", trials="n")
+    ways = np.log(special.comb(shown, won)).sum()
+    expected = ways + special.betaln(1 + won.sum(), 1 + (shown - won).sum())
+    assert_allclose(fit.log_evidence, expected, rtol=1e-12)

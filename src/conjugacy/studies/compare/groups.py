@@ -71,7 +71,7 @@ class GroupComparison:
         """The twins' draws, with an axis for the group; None if any group has none."""
         drawn = {group: own.samples for group, own in self.comparisons.items()}
         labels = self.fit.rows.categories or self.fit.rows.responses
-        return by_group(drawn, labels) if all(drawn.values()) else None
+        return self.fit.with_likelihood(by_group(drawn, labels)) if all(drawn.values()) else None
 
     def to_dict(self) -> dict[str, Any]:
         """The worst group's verdict with the fit's keys, and every group's own verdict."""

@@ -77,9 +77,8 @@ def pair_draws(
     rng = np.random.default_rng(seed)
     drawn = {}
     for group, posterior in posteriors.items():
-        use, values = pair.table, dict[str, Any]()
-        chain = use.chain(posterior) if use.chain else {use.variable: posterior.distribution()}
-        for name, link in chain.items():
+        values = dict[str, Any]()
+        for name, link in pair.table.links(posterior).items():
             # A later link is a function of the variables before it. Scalars go in all at once.
             if values and all(earlier.ndim == 1 for earlier in values.values()):
                 values[name] = link(*values.values()).rvs(random_state=rng)

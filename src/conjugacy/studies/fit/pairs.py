@@ -27,6 +27,7 @@ from conjugacy.studies.fit.contrasts import (
 from conjugacy.studies.fit.displayed import Displayed
 from conjugacy.studies.fit.draws import pair_draws
 from conjugacy.studies.fit.estimates import Predictions, notes_on
+from conjugacy.studies.fit.pair_likelihood import with_log_likelihood
 from conjugacy.studies.fit.pair_priors import Averages, prior_for, require_known, settings
 from conjugacy.tables import Data, GroupRows, NewRows, Observations
 
@@ -184,7 +185,15 @@ class PairFit(Displayed):
     def idata(self) -> "xarray.DataTree":
         """Independent draws from each group's posterior, laid out as chains for ArviZ."""
         labels = self.rows.categories or self.rows.responses
-        return pair_draws(self.pair, self.posteriors, labels, self.seed)
+        return self.with_likelihood(pair_draws(self.pair, self.posteriors, labels, self.seed))
+
+    def with_likelihood(self, tree: "xarray.DataTree") -> "xarray.DataTree":
+        """Draws of this pair's variables, with each row's log likelihood where it can be had.
+
+        Args:
+            tree: Its `posterior` has an axis named `group`.
+        """
+        return with_log_likelihood(tree, self.pair.table, self.posteriors, self.rows, self.columns)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as strict JSON values."""
