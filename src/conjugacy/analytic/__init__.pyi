@@ -1,3 +1,7 @@
+from . import by_name as by_name
+from . import closed_form as closed_form
+from . import design_checks as design_checks
+from . import regression as regression
 from .approximate.gaussian_stand_in import LaplacePriorRegression as LaplacePriorRegression
 from .approximate.gaussian_stand_in import StudentNoiseRegression as StudentNoiseRegression
 from .approximate.logistic import LogisticRegression as LogisticRegression

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
 
-from conjugacy.analytic.regression import Regression
+from conjugacy.analytic import Regression
 from conjugacy.catalog import beta, dirichlet, gamma, inverse_gamma, multivariate, normal, others
 from conjugacy.catalog.pair import Case, Pair, Prior, Problem
 from conjugacy.catalog.regression import approximations, gaussian_process, linear, tuned

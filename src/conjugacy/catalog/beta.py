@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from conjugacy.analytic.beta import BetaBernoulli, BetaBinomial, BetaGeometric, BetaNegativeBinomial
+from conjugacy.analytic import BetaBernoulli, BetaBinomial, BetaGeometric, BetaNegativeBinomial
 from conjugacy.catalog.pair import Pair, Problem, formulas
 from conjugacy.catalog.table_use import TableUse
 from conjugacy.catalog.twin import Prediction, Twin

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from conjugacy.analytic.dirichlet import DirichletCategorical, DirichletMarkov, DirichletMultinomial
+from conjugacy.analytic import DirichletCategorical, DirichletMarkov, DirichletMultinomial
 from conjugacy.catalog.pair import Pair, Problem, formulas
 from conjugacy.catalog.table_use import Marginals, TableUse
 from conjugacy.catalog.twin import Prediction, Twin

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from conjugacy.analytic.gamma import (
+from conjugacy.analytic import (
     GammaExponential,
     GammaGamma,
     GammaInverseGamma,

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.random import Generator
 
-from conjugacy.analytic.inverse_gamma import (
+from conjugacy.analytic import (
     InverseGammaLaplace,
     InverseGammaNormal,
     InverseGammaRayleigh,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from conjugacy.analytic.multivariate import (
+from conjugacy.analytic import (
     MultivariateKnownCovariance,
     MultivariateKnownMean,
     MultivariateUnknownCovariance,

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.random import Generator
 
-from conjugacy.analytic.normal import LogNormal, NormalKnownVariance, NormalUnknownVariance
+from conjugacy.analytic import LogNormal, NormalKnownVariance, NormalUnknownVariance
 from conjugacy.catalog.gamma import RATIO
 from conjugacy.catalog.inverse_gamma import spread_prior
 from conjugacy.catalog.pair import Pair, Problem, formulas

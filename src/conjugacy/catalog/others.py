@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from conjugacy.analytic.hypergeometric import BetaBinomialHypergeometric
-from conjugacy.analytic.uniform import ParetoUniform
-from conjugacy.analytic.von_mises import VonMisesKnownConcentration
+from conjugacy.analytic import BetaBinomialHypergeometric, ParetoUniform, VonMisesKnownConcentration
 from conjugacy.catalog.beta import FLAT
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
 from conjugacy.catalog.table_use import WEAK, TableUse, least

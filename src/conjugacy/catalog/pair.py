@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from conjugacy.analytic import Regression
 from conjugacy.analytic.closed_form import ClosedForm
-from conjugacy.analytic.regression import Regression
 from conjugacy.catalog.table_use import TableUse
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from conjugacy.analytic.approximate.lasso import lasso
 from conjugacy.analytic.by_name import ForColumns
 from conjugacy.analytic.conflict import Conflict
 from conjugacy.analytic.design_checks import Names
-from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
+from conjugacy.analytic.linear import KnownNoiseRegression
 from conjugacy.analytic.regression import FactValues, Options, TableOutline
 from conjugacy.analytic.validation import finite
 from conjugacy.arrays import Array

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugacy.analytic.linear.summary import triangle
+from conjugacy.analytic.linear import triangle
 from conjugacy.arrays import Array
 from conjugacy.distributions.normal import solve
 

@@ -13,10 +13,13 @@ from conjugacy.analytic.approximate.separation import separation
 from conjugacy.analytic.by_name import ForColumns
 from conjugacy.analytic.conflict import Conflict
 from conjugacy.analytic.design_checks import Names, checked_rows, require_columns
-from conjugacy.analytic.linear.conflict import linearised_conflict
-from conjugacy.analytic.linear.prior import GaussianPrior
-from conjugacy.analytic.linear.propriety import require_independent
-from conjugacy.analytic.linear.summary import summarise, triangle
+from conjugacy.analytic.linear import (
+    GaussianPrior,
+    linearised_conflict,
+    require_independent,
+    summarise,
+    triangle,
+)
 from conjugacy.analytic.predictive import t_interval
 from conjugacy.analytic.regression import FactValues, Options, TableOutline
 from conjugacy.analytic.validation import finite_array, require_each

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from conjugacy.analytic.design_checks import Names, column_name
-from conjugacy.analytic.linear.propriety import round_off
-from conjugacy.analytic.linear.summary import summarise
+from conjugacy.analytic.linear import round_off, summarise
 from conjugacy.arrays import Array
 
 _SLACK = 1e-7  # in margins, on columns of root mean square 1

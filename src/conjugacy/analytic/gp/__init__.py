@@ -1,1 +1,5 @@
 """Gaussian process regression: kernels, the posterior, and tuning by the evidence."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from conjugacy.analytic.design_checks import checked_weights
-from conjugacy.analytic.linear.base import LinearRegression
+from conjugacy.analytic.linear import LinearRegression
 from conjugacy.analytic.predictive import t_interval, t_mean, t_variance
 from conjugacy.arrays import Array
 from conjugacy.progress import progress

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from conjugacy.analytic.design_checks import Names
-from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.multi_response import MultiResponseRegression
-from conjugacy.analytic.linear.prior import GaussianPrior
-from conjugacy.analytic.linear.summary import Summary
+from conjugacy.analytic.linear import (
+    GaussianPrior,
+    LinearRegression,
+    MultiResponseRegression,
+    Summary,
+)
 from conjugacy.errors import InputError, keyword
 from conjugacy.labels import ColumnLabels
 

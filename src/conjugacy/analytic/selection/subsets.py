@@ -5,9 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.propriety import ImproperPosterior, require_independent, round_off
-from conjugacy.analytic.linear.summary import Summary, triangle
+from conjugacy.analytic.linear import (
+    ImproperPosterior,
+    LinearRegression,
+    Summary,
+    require_independent,
+    round_off,
+    triangle,
+)
 from conjugacy.analytic.selection.averaging import Average, Component, Spread
 from conjugacy.analytic.selection.batched_algebra import log_dets
 from conjugacy.analytic.selection.branches import Branches

@@ -1,1 +1,5 @@
 """Empirical Bayes: linear regression whose precisions maximise the evidence."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conjugacy.analytic.linear.summary import Summary
+from conjugacy.analytic.linear import Summary
 from conjugacy.arrays import Array
 from conjugacy.errors import InputError
 

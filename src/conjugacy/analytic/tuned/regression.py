@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from conjugacy.analytic.design_checks import Names, column_name
-from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
-from conjugacy.analytic.linear.leave_one_out import LeaveOneOut
-from conjugacy.analytic.linear.noise import KnownNoise
-from conjugacy.analytic.linear.prior import GaussianPrior
-from conjugacy.analytic.linear.solution import Solution
-from conjugacy.analytic.linear.summary import Summary
+from conjugacy.analytic.linear import (
+    GaussianPrior,
+    KnownNoise,
+    KnownNoiseRegression,
+    LeaveOneOut,
+    Solution,
+    Summary,
+)
 from conjugacy.analytic.regression import FactValues, Options, TableOutline
 from conjugacy.analytic.tuned.columns import Columns, shrunk_columns
 from conjugacy.analytic.tuned.relevance import relevance

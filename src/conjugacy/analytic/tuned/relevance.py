@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from conjugacy.analytic.linear.summary import triangle
+from conjugacy.analytic.linear import triangle
 from conjugacy.analytic.tuned.columns import Columns
 from conjugacy.analytic.tuned.spectrum import EDGE, Optimum
 from conjugacy.arrays import Array

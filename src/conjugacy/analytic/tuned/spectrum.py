@@ -14,7 +14,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.linalg import svd
 
-from conjugacy.analytic.linear.summary import triangle
+from conjugacy.analytic.linear import triangle
 from conjugacy.analytic.tuned.columns import ROUNDING, Columns
 
 # An optimum on the boundary is stood for by a point where every t sᵢ² is this far from 1.

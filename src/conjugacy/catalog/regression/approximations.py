@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from conjugacy import models
-from conjugacy.analytic.approximate.base import Approximation
-from conjugacy.analytic.approximate.gaussian_stand_in import (
+from conjugacy.analytic.approximate import (
+    Approximation,
     LaplacePriorRegression,
+    LogisticRegression,
     StudentNoiseRegression,
 )
-from conjugacy.analytic.approximate.logistic import LogisticRegression
 from conjugacy.catalog.pair import Case, Pair, Problem
 from conjugacy.catalog.regression import problems
 from conjugacy.catalog.regression.case import (

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from conjugacy.analytic import Regression
 from conjugacy.analytic.design_checks import Names, checked_design, checked_weights
-from conjugacy.analytic.regression import Regression
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Case
 from conjugacy.errors import InputError

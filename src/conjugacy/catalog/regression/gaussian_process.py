@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from conjugacy import models
-from conjugacy.analytic.gp.kernels import Linear, Matern, Periodic, SquaredExponential
-from conjugacy.analytic.gp.process import GaussianProcess
+from conjugacy.analytic.gp import GaussianProcess, Linear, Matern, Periodic, SquaredExponential
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Case, Pair, Problem, formulas
 from conjugacy.catalog.regression.case import (

@@ -5,11 +5,13 @@ from functools import partial
 from typing import Any
 
 from conjugacy import models
-from conjugacy.analytic.linear.base import LinearRegression
-from conjugacy.analytic.linear.g_prior import GPriorRegression
-from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
-from conjugacy.analytic.linear.multi_response import MultiResponseRegression
-from conjugacy.analytic.linear.unknown_noise import UnknownNoiseRegression
+from conjugacy.analytic.linear import (
+    GPriorRegression,
+    KnownNoiseRegression,
+    LinearRegression,
+    MultiResponseRegression,
+    UnknownNoiseRegression,
+)
 from conjugacy.catalog.pair import Case, Pair
 from conjugacy.catalog.regression import formulas, problems
 from conjugacy.catalog.regression.case import (

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.analytic.linear.g_prior import GPriorRegression
-from conjugacy.analytic.linear.known_noise import KnownNoiseRegression
-from conjugacy.analytic.linear.multi_response import MultiResponseRegression
-from conjugacy.analytic.linear.unknown_noise import UnknownNoiseRegression
+from conjugacy.analytic.linear import (
+    GPriorRegression,
+    KnownNoiseRegression,
+    MultiResponseRegression,
+    UnknownNoiseRegression,
+)
 from conjugacy.arrays import Array
 from conjugacy.catalog.pair import Problem
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from conjugacy.analytic.tuned.regression import TunedRegression
+from conjugacy.analytic.tuned import TunedRegression
 from conjugacy.catalog.pair import Case, Pair, Problem
 from conjugacy.catalog.regression import formulas, linear, problems
 from conjugacy.catalog.regression.case import (

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.analytic.tuned.surface import EvidenceSurface
+from conjugacy.analytic.tuned import EvidenceSurface
 from conjugacy.reports import style
 from conjugacy.reports.blocks import (
     Block,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conjugacy.analytic.approximate.base import Approximation
+from conjugacy.analytic.approximate import Approximation
 from conjugacy.harness import Result
 from conjugacy.records import plain
 from conjugacy.studies.compare.distances import LEVEL, Distance, distance, in_words

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from conjugacy.analytic import GaussianProcess
-from conjugacy.analytic.gp.factors import column_groups, typical_row
+from conjugacy.analytic.gp import column_groups, typical_row
 from conjugacy.arrays import Array
-from conjugacy.catalog.regression.gaussian_process import with_nugget
+from conjugacy.catalog.regression import with_nugget
 from conjugacy.studies.compare.distances import LEVEL
 
 _POINTS = 600

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from conjugacy.analytic import GaussianProcess, TunedRegression
-from conjugacy.analytic.approximate.base import Approximation
+from conjugacy.analytic.approximate import Approximation
 from conjugacy.catalog import Case, Problem
 from conjugacy.harness import Result
 from conjugacy.harness.chains import Sampler

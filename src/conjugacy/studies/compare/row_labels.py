@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from conjugacy.analytic import Regression
 from conjugacy.arrays import Array
 from conjugacy.catalog import Problem
-from conjugacy.catalog.regression.case import NEW_ROWS, own_rows
-from conjugacy.catalog.regression.gaussian_process import between_rows
+from conjugacy.catalog.regression import NEW_ROWS, between_rows, own_rows
 
 _MOST_INPUTS = 3
 

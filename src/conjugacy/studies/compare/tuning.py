@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from conjugacy import models
 from conjugacy.analytic import TunedRegression
 from conjugacy.analytic.design_checks import checked_design, checked_weights
-from conjugacy.analytic.tuned.surface import EvidenceSurface
+from conjugacy.analytic.tuned import EvidenceSurface
 from conjugacy.arrays import Array
 from conjugacy.catalog import Problem
 from conjugacy.harness import Health

@@ -1,0 +1,16 @@
+from .base import LinearRegression as LinearRegression
+from .conflict import linearised_conflict as linearised_conflict
+from .g_prior import GPriorRegression as GPriorRegression
+from .known_noise import KnownNoiseRegression as KnownNoiseRegression
+from .leave_one_out import LeaveOneOut as LeaveOneOut
+from .multi_response import MultiResponseRegression as MultiResponseRegression
+from .noise import KnownNoise as KnownNoise
+from .prior import GaussianPrior as GaussianPrior
+from .propriety import ImproperPosterior as ImproperPosterior
+from .propriety import require_independent as require_independent
+from .propriety import round_off as round_off
+from .solution import Solution as Solution
+from .summary import Summary as Summary
+from .summary import summarise as summarise
+from .summary import triangle as triangle
+from .unknown_noise import UnknownNoiseRegression as UnknownNoiseRegression

@@ -1,0 +1,2 @@
+from .regression import TunedRegression as TunedRegression
+from .surface import EvidenceSurface as EvidenceSurface
