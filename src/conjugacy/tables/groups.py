@@ -22,6 +22,7 @@ from conjugacy.tables.reading import Data, Habits, Reader, RowNumbers, open_sour
 MAX_GROUPS = 500
 WHOLE_TABLE = "all"  # the name of the one group of `y ~ 1`
 _MOST_NUMBERED_GROUPS = 12  # a column with more numbers than this is a measurement
+_ANSWERS = {"yes": 1, "y": 1, "no": 0, "n": 0}
 _BLOCK_ROWS = 1 << 19
 _IN_MEMORY = 1 << 25  # bytes
 
@@ -218,8 +219,14 @@ class Observations:
 
     def _numbers(self, frame: pd.DataFrame, name: str) -> Array:
         column = self._reader.columns[name]
+        if column.kind in ("text", "levels"):
+            answers = frame[name].cat.categories.str.lower().map(_ANSWERS)
+            if not answers.hasnans:
+                return answers.to_numpy(float)[frame[name].cat.codes]
         if column.kind not in ("numbers", "truth"):
-            raise column.error(frame.index[0], "it must hold numbers, or TRUE and FALSE.")
+            raise column.error(
+                frame.index[0], "it must hold numbers, TRUE and FALSE, or yes and no."
+            )
         return frame[name].to_numpy()
 
     def _require_names(self, name: str) -> None:

@@ -246,3 +246,17 @@ def test_the_evidence_of_many_small_counts_is_the_textbook_one():
     ways = np.log(special.comb(shown, won)).sum()
     expected = ways + special.betaln(1 + won.sum(), 1 + (shown - won).sum())
     assert_allclose(fit.log_evidence, expected, rtol=1e-12)
+
+
+def test_yes_and_no_say_which_waits_were_censored():
+    table = {"hours": [3.5, 9.1, 4.2, 7.7], "running": ["No", "Yes", "No", "No"]}
+    prior = {"shape": 2, "rate": 1}
+    fit = conjugacy.fit(table, "hours ~ 1", prior, model="exponential", censored="running")
+    assert fit.groups["all"].mean == pytest.approx((2 + 3) / (1 + 24.5))
+
+
+def test_an_improper_prior_leaves_the_log_likelihood_defined():
+    y = [4.1, 5.3, 2.2, 6.8, 5.0]
+    tree = conjugacy.fit({"y": y}, "y ~ 1", model="normal", seed=1).idata
+    mu, s2 = (tree["posterior"][name].values for name in ("mu", "s2"))
+    assert_allclose(tree["log_likelihood"]["y"], stats.norm.logpdf(y, mu, np.sqrt(s2)))

@@ -92,3 +92,14 @@ def test_a_listed_prior_is_refused_where_the_terms_were_reordered(frame, respons
     typed = conjugacy.fit(frame, f"{response} ~ z + x:n", prior([10, 5, 0.001]))
     named = conjugacy.fit(frame, f"{response} ~ x:n + z", prior({"x:n": 0.001, "z": 5, ...: 10}))
     assert_allclose(named.summary(), typed.summary())
+
+
+def test_a_conflict_says_where_the_data_would_put_a_pinned_coefficient():
+    year = np.repeat(np.arange(1950, 2020), 6)
+    chance = 1 / (1 + np.exp(((year - 1985) / 18) ** 2 - 1.5))
+    table = pd.DataFrame({"t": year, "won": np.random.default_rng(0).binomial(1, chance)})
+    fit = conjugacy.fit(table, "won ~ t + I(t**2)", analytic.LogisticRegression(prior_sd=1))
+    words, _, value = str(fit.posterior.conflict()).split(". ")[0].rpartition(" ")
+    assert words.endswith("'Intercept': its prior is 0 ± 1, and the data alone put it at roughly")
+    alone = smf.logit("won ~ t + I((t / 1000)**2)", table).fit(disp=0).params["Intercept"]
+    assert float(value) == pytest.approx(alone, rel=0.4)

@@ -108,9 +108,11 @@ class _CoefficientTest:
         """The coefficient furthest from its prior: by least squares, if that is unique."""
         held, before = np.flatnonzero(~self.prior.flat), self.prior.variances()
         means, values, verb = self.prior.mean[held], self.solution.mean[held], "pull it to"
-        if self.linear and self.rank == self.data.columns:
+        # A prior that pins a coefficient leaves it near its mean, which would show no conflict.
+        pinned = (np.square(values - means) < 9 * np.outer(before, units)).all()
+        if (self.linear or pinned) and self.rank == self.data.columns:
             alone = unconstrained(self.data, self.noise.unit)
-            values, verb = alone.mean[held], "alone put it at"
+            values, verb = alone.mean[held], "alone put it at" + " roughly" * (not self.linear)
             moves = np.square(values - means) / np.outer(before + alone.variances()[held], units)
         place, response = np.unravel_index(np.argmax(moves), moves.shape)
         sd = np.sqrt(before[place] * units[response])

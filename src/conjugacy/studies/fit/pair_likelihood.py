@@ -5,6 +5,7 @@ distribution q by the row y alone; then p(y | θ) = q(y) q(θ | y) / q(θ).
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,13 +44,14 @@ def with_log_likelihood(
     if len(distinct) > _MOST_DISTINCT_ROWS:
         return tree
     drawn, values = tree["posterior"].to_dataset(), []
-    for place, (group, q) in enumerate(posteriors.items()):
+    for place, (group, posterior) in enumerate(posteriors.items()):
+        q = replace(posterior)  # afresh, without the evidence so far, which may be undefined
         theta = {str(name): own.values for name, own in drawn.sel(group=group).items()}
         before = _log_density(use, q, theta)
         for y, *further in distinct[distinct[:, 0] == place, 1:]:
             after = q.update([y], **dict(zip(columns, further, strict=True)))
             ratio = _log_density(use, after, theta) - before
-            values.append(after.log_evidence - q.log_evidence + ratio)
+            values.append(after.log_evidence + ratio)
     row = {"row": table[:, 0].astype(int)}
     coords = {"chain": drawn["chain"], "draw": drawn["draw"], **row}
     likelihood = (list(coords), np.stack(values, axis=-1)[..., index])
