@@ -26,7 +26,7 @@ def units_note(rows: Sequence[Sequence[str]], header: int) -> str | None:
 
 def _are_units(cells: dict[int, str], below: Sequence[Sequence[str]]) -> bool:
     """Whether each cell above numbers is text, and no other cell is a level of its column."""
-    units, others = [], []
+    units, others = list[str](), list[str]()
     for place, cell in cells.items():
         column = [tidy(row[place]) for row in below if place < len(row)]
         column = [text for text in column if text not in MISSING]
