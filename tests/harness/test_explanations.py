@@ -183,10 +183,10 @@ def test_an_explanation_that_breaks_leaves_the_verdict(model, monkeypatch):
 
 
 def test_a_covariance_that_should_be_zero_is_not_given_as_round_off():
-    root = np.array([[2.0, 0.3, 0], [0.3, 1.1, 0], [0, 0, 0.7]])
+    cov = np.array([[2.0, 0.7, 0], [0.7, 1.1, 0.4], [0, 0.4, 0.9]])  # its inverse has no zero
     with pm.Model() as model:
-        pm.MvNormal("w", np.zeros(3), cov=root)
-    wrong = root + 0.2 * np.array([[0, 0, 1], [0, 0, 0], [1, 0, 0]])
+        pm.MvNormal("w", np.zeros(3), cov=cov)
+    wrong = cov + 0.2 * np.array([[0, 0, 1], [0, 0, 0], [1, 0, 0]])
     claim = {"w": stats.multivariate_normal(np.zeros(3), wrong)}
     text = str(check(model, claim, sample=False, seed=1))
     assert "is 0.2, should be 0" in text
