@@ -53,6 +53,7 @@ _CLOCK = (
     r"(?::(?P<second>[0-6]\d(?:\.\d+)?))? ?(?P<half>[AP]M)? ?(?:Z|UTC|GMT)?"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?$"
 )
+_YEAR_LAST = r"( \d\d:\d\d:\d\d(?: UTC| GMT| [+-]\d{4})?) (\d{4})$"  # as in Jan 13 09:30:00 2018
 _EPOCH = datetime.date(1970, 1, 1)
 _DAY = 86_400
 
@@ -122,7 +123,8 @@ def _split(cells: Any) -> Any:
         cells = cells.combine_chunks()
     cells = pc.utf8_trim(cells, PADDING + '"')
     cells = pc.if_else(pc.is_in(cells, pa.array(sorted(MISSING | {"NaT", "None"}))), None, cells)
-    parts = pc.extract_regex(pc.replace_substring_regex(cells, r"[\n\xa0\x{202f}]", " "), _CLOCK)
+    cells = pc.replace_substring_regex(cells, r"[\n\xa0\x{202f}]", " ")
+    parts = pc.extract_regex(pc.replace_substring_regex(cells, _YEAR_LAST, r" \2\1"), _CLOCK)
     return pa.StructArray.from_arrays(parts.flatten(), fields=list(parts.type))
 
 
