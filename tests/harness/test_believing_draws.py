@@ -35,7 +35,7 @@ def test_a_discrete_chain_does_not_start_where_it_is_impossible():
     with pm.Model() as model:
         pm.Binomial("y", pm.Poisson("k", 5), 0.5, observed=12)
     assert check(model, {"k": Moments(mean=5)}, exact=False, seed=0).verdict == "fail"
-    stuck = check(model, {"k": Moments(mean=13)}, idata={"k": np.full((4, 1000), 13)}, seed=0)
+    stuck = check(model, {"k": Moments(mean=14.5)}, idata={"k": np.full((4, 1000), 13)}, seed=0)
     assert stuck.verdict == "inconclusive"
     assert stuck.health.problems == ("k never moves",)
 

@@ -34,7 +34,14 @@ def test_a_claim_made_for_other_data_fails_by_sampling_alone(make):
 @pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
 @pytest.mark.parametrize("make", zoo.EXACT)
 def test_the_exact_check_confirms_right_claims_in_any_units(make, unit):
-    result = check(**make(rng(), 40, unit), sample=False, seed=0)
+    given = make(rng(), 40, unit)
+    if (
+        make is zoo.direction
+        and unit > 1
+        and not np.isfinite(pm.logp(pm.VonMises.dist(0, 1e3), 0.0).eval())
+    ):
+        pytest.skip("this version of PyMC has no density for a concentrated von Mises")
+    result = check(**given, sample=False, seed=0)
     assert result.checks["exact"] == "pass", result
     assert result.draws == 0
 

@@ -162,3 +162,10 @@ def test_float32_does_not_excuse_a_shape(slip, expected):
         "w": lambda s2: stats.multivariate_normal(mean, s2 * V),
     }
     assert check(model, claim, sample=False, seed=0).verdict == expected
+
+
+def test_a_models_narrow_constants_do_not_round_its_density():
+    exposure = np.array([400, 30], "int16")
+    with pm.Model() as model:
+        pm.Poisson("n", pm.math.exp(pm.math.log(exposure)), shape=2)
+    assert check(model, {"n": stats.poisson(exposure)}, sample=False, seed=0).verdict == "pass"

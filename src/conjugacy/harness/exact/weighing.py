@@ -20,7 +20,13 @@ def is_negligible(miss: Miss) -> bool:
     centre, sd = np.median(own), own.std()
     bounds = [edge + (centre - edge) * _INWARD for edge in law.edges() or () if np.isfinite(edge)]
     x = np.unique(np.concatenate([centre + sd * _OUTWARD, gap.probes.values, *bounds]))
-    error = np.abs(np.exp(along(x)[0] - gap.level) - np.exp(law.logpdf(x)))
+    f, tolerance = along(x)
+    # A second peak may be narrower than the grid, but the density must rise towards it.
+    known, top = np.isfinite(f), x[np.nanargmax(f)]
+    away = np.diff(f[known]) * np.where(x[known][1:] > top, 1, -1)
+    if (away > tolerance[known][1:] + tolerance[known][:-1]).any():
+        return False
+    error = np.abs(np.exp(f - gap.level) - np.exp(law.logpdf(x)))
     return bool(
         np.trapezoid(np.nan_to_num(error) * (1 + ((x - centre) / sd) ** 2), x) < _NEGLIGIBLE
     )

@@ -19,14 +19,18 @@ from pytensor.tensor.math import Sum
 
 from conjugacy.harness.density.pymc.graph import ModelGraph
 from conjugacy.harness.density.pymc.programs import Program
+from conjugacy.harness.density.pymc.widening import widened
 
 
 def terms(graph: ModelGraph) -> dict[str, Variable]:
     """log p(θ, y), as a term for each variable and Potential."""
 
     def build() -> dict[str, Variable]:
-        logps = conditional_logp(graph.natural, warn_rvs=False)
-        found = [logps[graph.natural[rv]] for rv in graph.free + graph.observed]
+        variables = graph.free + graph.observed
+        values = [graph.natural[rv] for rv in variables]
+        # Widened first, since deriving a density already folds constants.
+        logps = conditional_logp(dict(zip(widened(variables), values, strict=True)), warn_rvs=False)
+        found = [logps[value] for value in values]
         for i, rv in enumerate(graph.free):
             if rv.name in graph.unnormalised:  # an ordering, say, is a part of the prior
                 found[i] = pt.switch(_reachable(graph, [rv]), found[i], -np.inf)
@@ -116,7 +120,7 @@ def total(terms: Sequence[Variable]) -> Variable:
 
 def stabilised(graphs: Sequence[Variable]) -> list[Variable]:
     """Log densities that are −inf for invalid parameters, and keep their digits in the tails."""
-    graph = FunctionGraph(outputs=list(graphs), clone=True, copy_inputs=False)
+    graph = FunctionGraph(outputs=widened(graphs), clone=True, copy_inputs=False)
     in2out(local_check_parameter_to_ninf_switch).rewrite(graph)
     in2out(_survival).rewrite(graph)
     saturating = (ps.Exp, ps.Sigmoid, ps.Erf, ps.Erfc)
