@@ -124,6 +124,7 @@ def test_on_a_phone_each_cell_of_a_wide_table_follows_its_heading(site, page):
     assert page.locator("article td").evaluate_all(headings) == ['"Pair: "', '"μn: "', '"Use: "']
 
 
+@pytest.mark.slow
 def test_every_page_fits_a_phone_and_fetches_nothing(site, page):
     page.set_viewport_size(PHONE)
     too_wide = """() => [document.documentElement, ...document.querySelectorAll('article table')]

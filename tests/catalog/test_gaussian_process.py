@@ -66,6 +66,7 @@ def test_what_cannot_be_checked_is_refused():
         conjugacy.compare(GaussianProcess(kernel="se"), many, many)
 
 
+@pytest.mark.slow
 def test_mauna_loa_passes_both_checks():
     year, co2 = np.loadtxt(tables.MAUNA_LOA.path, delimiter=",", skiprows=1, unpack=True)
     prior = GaussianProcess(kernel="se + se * periodic(period=1) + matern(nu=1.5)")

@@ -38,6 +38,7 @@ def assert_confirmed(prior, X, y, **options):
 
 
 @pytest.mark.parametrize("name", PRIORS)
+@pytest.mark.slow
 def test_defaults_and_flat_priors(name):
     assert_confirmed(PRIORS[name], *rows(PRIORS[name], 12))
 

@@ -36,6 +36,7 @@ def test_simulated_data_go_back_into_the_closed_form(name):
 
 
 @every_pair
+@pytest.mark.slow
 def test_pymc_can_start_to_sample_the_twin_as_it_is(name):
     problem = PAIRS[name].problem(np.random.default_rng(2), 300)
     twin = PAIRS[name].case(problem.prior, *problem.data, **problem.options).model

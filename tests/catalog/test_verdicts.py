@@ -35,6 +35,7 @@ def assert_passes(case, seed):
 
 @every_pair
 @pytest.mark.parametrize("rows", [1, 12, 150])
+@pytest.mark.slow
 def test_the_closed_form_passes_both_checks(name, rows):
     problem = problem_of(name, rows)
     case = case_of(problem.prior, problem)
@@ -94,5 +95,6 @@ def test_a_perturbed_parameter_fails(name):
     ],
     ids=["reference", "vague", "scalar", "no success", "billions", "no state", "none left", "flat"],
 )
+@pytest.mark.slow
 def test_data_as_users_bring_them(prior, y, options):
     assert_passes(pair_for(prior).case(prior, y, **options), seed=0)

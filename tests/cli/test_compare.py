@@ -101,6 +101,7 @@ def test_the_report_gives_the_intervals_and_the_evidence_as_fit_does(run):
     assert evidence in shown
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_on_a_cold_compile_cache_both_pass(tmp_path):
     cache = {"PYTENSOR_FLAGS": f"base_compiledir={tmp_path}", "NUMBA_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "conjugacy", "compare", "--json", "--seed", "7"]

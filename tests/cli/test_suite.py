@@ -83,6 +83,7 @@ def stuck(model, seed):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGKILL", -9)])
+@pytest.mark.slow
 def test_workers_end_with_the_command(tmp_path, name, code):
     (tmp_path / "mine.py").write_text(STUCK)
     words = ["suite", "poisson", "--sampler", "mine.py:stuck", "--workers", "2", "--json"]

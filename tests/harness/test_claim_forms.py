@@ -14,6 +14,7 @@ def rng(seed=0):
 
 
 @pytest.mark.parametrize("make", zoo.SAMPLEABLE)
+@pytest.mark.slow
 def test_right_claims_pass_by_sampling_alone(make):
     result = check(**make(rng(), 12) | {"log_evidence": None}, exact=False, seed=0)
     assert (result.verdict, dict(result.checks)) == (
@@ -24,6 +25,7 @@ def test_right_claims_pass_by_sampling_alone(make):
 
 
 @pytest.mark.parametrize("make", zoo.SAMPLEABLE)
+@pytest.mark.slow
 def test_a_claim_made_for_other_data_fails_by_sampling_alone(make):
     model, claim = make(rng(), 12)["model"], make(rng(1), 12)["claim"]
     result = check(model, claim, exact=False, seed=0)

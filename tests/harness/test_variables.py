@@ -161,6 +161,7 @@ def test_a_missed_mode_fails_though_no_draw_of_the_claim_is_near_it():
 
 
 @pytest.mark.parametrize("make", [zoo.funnel, zoo.two_modes, zoo.uniform])
+@pytest.mark.slow
 def test_a_model_that_nuts_cannot_sample_never_fails_a_right_claim(make):
     result = check(**make(np.random.default_rng(0), 3), seed=0)
     assert result.checks["exact"] == "pass"

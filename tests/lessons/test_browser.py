@@ -91,6 +91,7 @@ def notice(page):
     return page.locator("#App").evaluate("app => getComputedStyle(app, '::before').content")
 
 
+@pytest.mark.slow
 def test_a_reader_guesses_slides_answers_and_goes_on(teaching, visit):
     _, folder, url = teaching
     page = visit(url, home=url.partition("?")[0])
@@ -170,6 +171,7 @@ def test_the_server_listens_on_loopback_and_wants_its_token(teaching):
     assert refusal.value.code == 401
 
 
+@pytest.mark.slow
 def test_a_static_page_works_offline_on_a_phone(exported, visit):
     page = visit((exported.folder / "index.html").as_uri(), home=exported.folder.as_uri())
     page.set_viewport_size({"width": 375, "height": 700})

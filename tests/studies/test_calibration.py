@@ -48,6 +48,7 @@ def faults(calibration):
 
 
 @pytest.mark.parametrize("name", catalog.PAIRS)
+@pytest.mark.slow
 def test_every_pair_is_calibrated(name):
     found = calibrate(name, simulations=30, rows=5, **STRICT)
     assert (found.verdict, found.joint, found.simulations) == ("pass", True, 30)
@@ -142,6 +143,7 @@ def test_a_right_sampler_passes_and_repeats(counts, sampler):
     np.testing.assert_allclose(again.ranks, found.ranks, atol=0.05)
 
 
+@pytest.mark.slow
 def test_advi_is_compiled_once_and_finds_the_mean_field_optimum_of_each_data_set(line):
     simulator, rng = Simulator(line), np.random.default_rng(0)
     draw = method_of("advi", Sampler()).prepared(simulator.density)

@@ -35,6 +35,7 @@ def model():
     return counts
 
 
+@pytest.mark.slow
 def test_a_worker_killed_midway_changes_nothing(cluster, model, tmp_path):
     log, killed, here = tmp_path / "fits", tmp_path / "killed", os.getpid()
 

@@ -77,6 +77,7 @@ def test_an_approximation_is_as_far_off_as_quadrature_says(prior, y, weights, de
 @pytest.mark.parametrize(
     "options", [{}, {"ard": True}, {"standardise": False, "flat_intercept": False}]
 )
+@pytest.mark.slow
 def test_a_tuned_posterior_passes_and_its_evidence_is_the_exact_checks_constant(options):
     result = conjugacy.compare(TunedRegression(**options), X, Y, weights=WEIGHTS, seed=1)
     assert result.checks == {"exact": "pass", "sampled": "pass"}

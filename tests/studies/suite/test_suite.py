@@ -52,6 +52,7 @@ def test_a_crash_does_not_hide_a_failure_and_no_sampler_is_held_to_a_wrong_answe
     assert not found.trials
 
 
+@pytest.mark.slow
 def test_advi_is_too_narrow_and_takes_the_blame():
     found = suite(REGRESSION, samplers=["advi", "nutpie"], seed=1)
     advi, nuts = found.trials
