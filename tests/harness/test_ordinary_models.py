@@ -169,11 +169,12 @@ def test_float32_data_are_recognised(hold):
 def test_the_density_and_its_gradient_are_pymcs():
     rng = np.random.default_rng(0)
     with pm.Model() as model:
-        free = {"default_transform": None}
-        a, s = pm.Normal("a", shape=3), pm.Gamma("s", 3, 2, **free)
+        # Older versions of PyMC take the log of a plain 2 or 3 in float32.
+        two, three = np.float64(2), np.float64(3)
+        a, s = pm.Normal("a", shape=3), pm.Gamma("s", three, two, default_transform=None)
         pm.Bernoulli("b", logit_p=pt.clip(a, -1, 1), observed=[0, 1, 1])
         pm.MvNormal("v", a, s * np.eye(3) + 0.3, observed=rng.normal(size=(40, 3)))
-        pm.Censored("c", pm.Weibull.dist(s, 2), lower=0.5, upper=3, observed=[0.5, 1, 3])
+        pm.Censored("c", pm.Weibull.dist(s, two), lower=0.5, upper=3, observed=[0.5, 1, 3])
         pm.GaussianRandomWalk("g", a[0], s, init_dist=pm.Normal.dist(), observed=Y)
         pm.NegativeBinomial("n", pt.softplus(a).sum(), s, observed=[0, 7])
     density = density_of(model)
