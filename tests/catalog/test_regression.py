@@ -44,6 +44,7 @@ def test_defaults_and_flat_priors(name):
 
 
 @pytest.mark.parametrize("name", ["known", "g", "several"])
+@pytest.mark.slow
 def test_a_badly_conditioned_posterior_is_the_next_prior(name):
     X, y = rows(PRIORS[name], 40, spread=1e-5, unit=1e6)
     weights = np.linspace(0.5, 2, 10)

@@ -33,6 +33,7 @@ def test_a_matrix_of_separate_components():
     assert exactly(model, {"mu": matrix}).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_rows_of_simplexes_are_claimed_as_a_list():
     counts = np.array([[3, 1, 0], [2, 2, 5]])
     with pm.Model() as model:

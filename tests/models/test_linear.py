@@ -84,6 +84,7 @@ def test_a_correlated_prior_simulates_its_story():
     assert_allclose(scores.T @ scores / 1_000, np.eye(3), atol=5 * np.sqrt(2 / 1_000))
 
 
+@pytest.mark.slow
 def test_a_twin_samples_as_it_is():
     model = models.known_noise_regression(X[:, :1], y, noise_sd=2, prior_sd=1, names=["level"])
     draws = pm.sample(500, chains=2, model=model, random_seed=1, quiet=True).posterior["w"]

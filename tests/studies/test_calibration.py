@@ -136,6 +136,7 @@ def test_the_users_model_keeps_its_data(line):
 
 
 @pytest.mark.parametrize("sampler", ["nutpie", "pymc", "metropolis"])
+@pytest.mark.slow
 def test_a_right_sampler_passes_and_repeats(counts, sampler):
     found = calibrate(counts, sampler=sampler, settings=SHORT, simulations=20, **STRICT)
     assert (found.verdict, found.tested) == ("pass", sampler)

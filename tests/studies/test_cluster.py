@@ -59,6 +59,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, model, tmp_path):
     assert len(fits) == len(models) >= 2
 
 
+@pytest.mark.slow
 def test_the_commands_take_the_schedulers_address(cluster, capsys):
     names = ["poisson", "bernoulli"]
     code = main(
